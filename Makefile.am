@@ -1,0 +1,25 @@
+ACLOCAL_AMFLAGS = -I m4
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) -I$(srcdir)/include $(XXHASH_CFLAGS) $(CUDA_CFLAGS)
+AM_CFLAGS = -pthread
+
+include_HEADERS = include/texelstore.h
+pkginclude_HEADERS = include/texelstore/texel.h include/texelstore/view.h
+pkgconfig_DATA = texelstore.pc
+
+bin_PROGRAMS =
+check_PROGRAMS =
+check_LTLIBRARIES =
+noinst_LTLIBRARIES =
+EXTRA_PROGRAMS =
+TESTS =
+CLEANFILES =
+EXTRA_DIST = LICENSE
+
+include src/library.am
+include codecs/emit.am
+include src/tool/tool.am
+include tests/tests.am
+include tests/tool/tool.am
+include tests/codec/codec.am
+include examples/examples.am
+include bench/bench.am

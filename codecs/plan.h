@@ -1,0 +1,41 @@
+/* The planner: which byte of a record goes to which byte of which plane. */
+#ifndef TXS_PLAN_H
+#define TXS_PLAN_H
+
+#include "codecs/schema.h"
+
+enum {
+    TXS_MAX_TEXEL = 16,
+    TXS_MAX_STACK = 8 /* planes that share an array under gather access */
+};
+
+typedef struct txs_plan_plane {
+    size_t offset; /* of its texel, among a record's texels laid end to end */
+    int width;     /* 4, 8 or 16 bytes; the widest planes come first */
+    int row, rows; /* as in txs_plane; a plane with row 0 begins a new array */
+    bool floats;   /* float channels, as opposed to int */
+} txs_plan_plane;
+
+typedef struct txs_plan {
+    txs_fields fields;
+    size_t size, align, packed_size, stored_size;
+    txs_access access;
+    bool omits;
+    unsigned char *mask; /* for each byte of the record, the bits that are stored */
+    size_t *place;       /* and, if there are any, that byte's offset among the texels */
+    txs_plan_plane *planes;
+    size_t plane_count;
+    uint64_t fingerprint; /* of the stored members and their places */
+} txs_plan;
+
+/* Free `plan` whatever the result. */
+txs_status txs_plan_create(const txs_schema *schema, txs_plan *plan);
+void txs_plan_free(txs_plan *plan);
+
+/* The plane that holds an offset among the texels. */
+size_t txs_plan_plane_at(const txs_plan *plan, size_t place);
+
+/* "float2", "int4"... */
+const char *txs_plan_format(const txs_plan_plane *plane);
+
+#endif

@@ -1,0 +1,37 @@
+/* Routes: what a plan comes to for one kind of copy.
+ *
+ * A route joins an image of a record to its source. The image is the record as a buffer holds it,
+ * or the packed record. The source is the record's texels, or a buffer. */
+#ifndef TXS_ROUTE_H
+#define TXS_ROUTE_H
+
+#include "codecs/plan.h"
+
+/* A run of whole bytes, or some bits of one byte. A move stays within one plane. */
+typedef struct txs_move {
+    size_t image;
+    size_t plane, offset; /* in the source; a buffer is a single plane */
+    size_t size;
+    unsigned char mask; /* 0xFF for whole bytes */
+} txs_move;
+
+typedef struct txs_route {
+    size_t size; /* of the image */
+    bool gaps;   /* the image has bits that no move covers */
+    txs_move *moves;
+    size_t move_count; /* in the order of the image */
+} txs_route;
+
+/* The members that a call works on, and the three routes between their forms. */
+typedef struct txs_selection {
+    size_t offset; /* of what the buffer holds, within a record */
+    bool partial;  /* some members are left out */
+    txs_route buffer_texels, packed_texels, packed_buffer; /* each named image, then source */
+} txs_selection;
+
+/* `members` and `array_of` are as in txs_transfer. Free `selection` whatever the result. */
+txs_status txs_selection_create(const txs_plan *plan, const char *members, const char *array_of,
+                                txs_selection *selection);
+void txs_selection_free(txs_selection *selection);
+
+#endif

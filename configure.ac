@@ -1,0 +1,36 @@
+AC_INIT([texelstore], [0.1.0])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([m4])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([foreign subdir-objects -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_PROG_CXX
+AM_PROG_AR
+LT_INIT
+
+PKG_PROG_PKG_CONFIG
+PKG_INSTALLDIR
+PKG_CHECK_MODULES([XXHASH], [libxxhash >= 0.8])
+PKG_CHECK_MODULES([DW], [libdw])
+PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])
+AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
+TXS_CUDA
+
+AC_ARG_ENABLE([strict],
+  [AS_HELP_STRING([--enable-strict], [make compiler warnings in the library and tool errors])])
+AS_IF([test "$enable_strict" = yes], [
+  STRICT_CFLAGS="-std=c11 -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Werror"
+  STRICT_NVCCFLAGS="-Werror all-warnings -Xptxas --warn-on-spills,--warn-on-local-memory-usage,-Werror"])
+AC_SUBST([STRICT_CFLAGS])
+AC_SUBST([STRICT_NVCCFLAGS])
+
+AC_CONFIG_FILES([Makefile texelstore.pc])
+AC_OUTPUT
+
+AC_MSG_NOTICE([
+  texelstore $PACKAGE_VERSION
+  Back ends:  $back_ends
+  Check:      $have_check (for make check)
+  Prefix:     $prefix])

@@ -1,0 +1,252 @@
+/* texelstore: records of any struct, kept in CUDA arrays.
+ *
+ * A call that can fail returns a txs_status and leaves a message for txs_error_message(). The
+ * library never prints, exits or traps, and leaves the caller's current GPU as it found it.
+ * Arguments are checked before the first write, so a refused call changes nothing.
+ *
+ * Any thread may make any call. As with plain memory, the caller orders calls that touch the same
+ * records when one of them writes. */
+#ifndef TEXELSTORE_H
+#define TEXELSTORE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define TXS_API __attribute__((visibility("default")))
+
+/* ---- Errors ---- */
+
+typedef enum txs_status {
+    TXS_OK,
+    TXS_ERROR_MISMATCH, /* a store and a buffer hold different records */
+    TXS_ERROR_ARGUMENT, /* the call was refused */
+    TXS_ERROR_INDEX,    /* an accessor was given an index out of range */
+    TXS_ERROR_MEMORY,   /* out of host or device memory */
+    TXS_ERROR_DEVICE    /* no such GPU, or CUDA failed */
+} txs_status;
+
+/* Why this thread's last failing call failed. The text lasts until its next failing call. */
+TXS_API const char *txs_error_message(void);
+
+/* ---- Schemas ---- */
+
+enum {
+    TXS_MAX_RECORD_SIZE = 16384, /* bytes */
+    TXS_MAX_MEMBERS = 131072,    /* counting nested members and array elements */
+    TXS_MAX_NESTING = 64,
+    TXS_MAX_PATH = 512 /* bytes in a path such as "harmonic[3].a", with its terminator */
+};
+
+typedef enum txs_kind {
+    TXS_BYTES, /* any size, with no meaning attached */
+    TXS_INT,
+    TXS_UINT,
+    TXS_BOOL,
+    TXS_FLOAT,   /* IEEE 754, of 2, 4, 8 or 16 bytes */
+    TXS_BFLOAT,  /* bfloat16 */
+    TXS_X87,     /* x86's long double: 10 bytes, then padding */
+    TXS_POINTER, /* carried as bits */
+    TXS_STRUCT,
+    TXS_UNION
+} txs_kind;
+
+/* One member of a record, or of a struct or union inside it. A member with no name adds nothing
+ * to a path: a base class, an anonymous union, or the inner dimension of an array. */
+typedef struct txs_member {
+    const char *name;
+    txs_kind kind;
+    size_t offset; /* from the start of the enclosing struct */
+    size_t size;   /* of one element; of a bit-field, the size of its declared type */
+    size_t count;  /* elements, or 0 when it is not an array */
+    unsigned bit_offset, bit_count;   /* a bit-field's bits, from bit 0 of the byte at `offset` */
+    const struct txs_member *members; /* of a TXS_STRUCT or TXS_UNION */
+    size_t member_count;
+} txs_member;
+
+/* Initialisers for a schema written by hand. `member` may be nested, as in `pos.x`. */
+/* clang-format off */
+#define TXS_MEMBER(type, member, kind) \
+    {#member, kind, offsetof(type, member), sizeof((type *)0)->member, 0, 0, 0, NULL, 0}
+#define TXS_ARRAY(type, member, kind) \
+    {#member, kind, offsetof(type, member), sizeof *((type *)0)->member, \
+     sizeof((type *)0)->member / sizeof *((type *)0)->member, 0, 0, NULL, 0}
+/* clang-format on */
+
+typedef enum txs_access {
+    TXS_SWEEP, /* neighbouring threads take neighbouring records; no byte is wasted */
+    TXS_GATHER /* threads take whole records at random; a record's texels lie together */
+} txs_access;
+
+/* A record type, and the options for planning it. `texelstore gen` writes one; so can you.
+ * Calls copy what they need, so a schema does not have to outlive its stores. */
+typedef struct txs_schema {
+    const char *name;
+    size_t size, align;
+    const txs_member *members;
+    size_t member_count;
+
+    const char *omit;   /* members to leave out, as "scratch,links.next"; or NULL */
+    const char *groups; /* members to keep together, as "x,y,z;vx,vy,vz"; or NULL */
+    txs_access access;
+} txs_schema;
+
+/* ---- Shapes and parts ---- */
+
+/* Extents in records. Those beyond the rank are 1, and only a list may be empty.
+ * A record's index in the whole runs x fastest, then y, z and layer. */
+typedef struct txs_shape {
+    int rank;
+    size_t width, height, depth, layers;
+} txs_shape;
+
+TXS_API txs_shape txs_shape_list(size_t count);
+TXS_API txs_shape txs_shape_2d(size_t width, size_t height);
+TXS_API txs_shape txs_shape_3d(size_t width, size_t height, size_t depth);
+TXS_API txs_shape txs_shape_layered(txs_shape shape, size_t layers);
+
+/* Some of a store's records. A zeroed part means all of them; these functions make the others. */
+typedef struct txs_part {
+    int kind;
+    size_t origin[4], extent[4];
+} txs_part;
+
+TXS_API txs_part txs_part_layer(size_t layer);
+/* `count` records from index `first` in the whole, of any shape. */
+TXS_API txs_part txs_part_range(size_t first, size_t count);
+/* The records of `extent` whose corner is at (x, y, z) in `layer`. */
+TXS_API txs_part txs_part_box(size_t x, size_t y, size_t z, size_t layer, txs_shape extent);
+
+/* ---- Devices and threads ---- */
+
+/* A device is a CUDA ordinal or one of these. The default is the current GPU, or the host when
+ * the machine has no driver or no GPU. A driver that is present but broken is an error. */
+enum { TXS_DEVICE_DEFAULT = -2, TXS_DEVICE_HOST = -1 };
+
+typedef struct txs_device_info {
+    char name[256];
+    size_t memory; /* bytes */
+    /* The largest extents in texels, or SIZE_MAX. Layered 2D grids have limits of their own. */
+    size_t max_2d[2], max_layered[3], max_3d[3];
+} txs_device_info;
+
+/* Counts the GPUs: 0 with no driver, or in a build without CUDA. */
+TXS_API txs_status txs_device_count(int *count);
+TXS_API txs_status txs_device_describe(int device, txs_device_info *info);
+
+/* Sets the most host threads that one call may use, for the whole process. 0 restores the default:
+ * $TEXELSTORE_THREADS if that is a positive number, or else the CPUs in the affinity mask. */
+TXS_API void txs_threads_set(unsigned count);
+TXS_API unsigned txs_threads_get(void);
+
+/* ---- Stores ---- */
+
+typedef struct txs_store txs_store;
+typedef struct CUstream_st *txs_stream; /* a cudaStream_t; NULL is the legacy default stream */
+
+/* Makes a store of zero bits, ready for any stream. On failure *store is NULL. */
+TXS_API txs_status txs_store_create(const txs_schema *schema, txs_shape shape, int device,
+                                    txs_store **store);
+
+/* Waits for all work on the store's GPU, then frees the store and ends its views. The last store
+ * on a GPU takes the library's staging memory with it. NULL is allowed. */
+TXS_API void txs_store_destroy(txs_store *store);
+
+typedef struct txs_store_info {
+    txs_shape shape;
+    int device;                                   /* never TXS_DEVICE_DEFAULT */
+    size_t records;                               /* in all layers */
+    size_t record_size, packed_size, stored_size; /* bytes a record: whole, unpadded, in texels */
+    size_t plane_count;
+} txs_store_info;
+
+TXS_API txs_store_info txs_store_describe(const txs_store *store);
+
+/* Waits for `stream`. Like every call that waits, it then returns TXS_ERROR_INDEX if an accessor
+ * has been given an index out of range since the last report. */
+TXS_API txs_status txs_store_wait(const txs_store *store, txs_stream stream);
+
+typedef struct txs_dim3 {
+    unsigned x, y, z;
+#ifdef __CUDACC__
+    operator dim3() const { return dim3(x, y, z); }
+#endif
+} txs_dim3;
+
+typedef struct txs_launch {
+    txs_dim3 grid, block;
+} txs_launch;
+
+/* The fastest launch shape with a thread for each record of one layer, where a thread's x, y and z
+ * are blockIdx * blockDim + threadIdx. Some threads fall past the edge and must return. */
+TXS_API txs_launch txs_store_launch(const txs_store *store);
+
+/* ---- Transfers ---- */
+
+/* What a call moves, and how the buffer is laid out. NULL, or all zero, means every record of the
+ * store, in a plain array, on the default stream.
+ *
+ * A buffer may be pageable, pinned, managed or device memory, at any address. `data` points at the
+ * part's first record, and `size` is the bytes from there to the buffer's end. */
+typedef struct txs_transfer {
+    txs_part part;
+    const char *members;  /* only these, as "pos,mass"; the buffer still holds whole records */
+    const char *array_of; /* only this member; the buffer is an array of it */
+    /* Bytes from one record, row, slice or layer to the next; 0 means no gap. Ranges have no rows.
+     */
+    size_t stride, row_pitch, slice_pitch, layer_pitch;
+    txs_stream stream;
+    /* Upload, download and fill wait for the stream unless this is set. If it is, leave a pinned,
+     * managed or device buffer alone until the stream has run the call. The library is always
+     * finished with pageable memory when a call returns. */
+    bool async;
+} txs_transfer;
+
+/* Copies records into the store. After TXS_ERROR_DEVICE the part's contents are unspecified. */
+TXS_API txs_status txs_store_upload(txs_store *store, const void *data, size_t size,
+                                    const txs_transfer *transfer);
+
+/* Copies records out. A download of whole records writes their padding as zero. With a stride,
+ * chosen members or a schema that omits some, it writes only the bits of the members it moves. */
+TXS_API txs_status txs_store_download(const txs_store *store, void *data, size_t size,
+                                      const txs_transfer *transfer);
+
+/* Sets every record of the part from one record in host memory, or one member with `array_of`.
+ * `value` may be reused as soon as the call returns. */
+TXS_API txs_status txs_store_fill(txs_store *store, const void *value, size_t size,
+                                  const txs_transfer *transfer);
+
+/* ---- Validation ---- */
+
+/* A digest is the sum of XXH64(packed record i, seed = i * 0x9E3779B97F4A7C15), where i is the
+ * index in the whole, so the digests of parts add up. These three calls wait. */
+
+/* Computes a part's digest on the store's device. */
+TXS_API txs_status txs_store_digest(const txs_store *store, const txs_transfer *transfer,
+                                    uint64_t *digest);
+
+/* Computes, where the buffer lives, the digest that its records would have as that part of a
+ * store of `shape`. */
+TXS_API txs_status txs_buffer_digest(const txs_schema *schema, txs_shape shape, const void *data,
+                                     size_t size, const txs_transfer *transfer, uint64_t *digest);
+
+typedef struct txs_verdict {
+    uint64_t store_digest, buffer_digest;
+    size_t record;             /* on a mismatch, the first bad record's index in the whole, */
+    char member[TXS_MAX_PATH]; /* and the path of its first bad member */
+} txs_verdict;
+
+/* Compares the two digests, and returns TXS_ERROR_MISMATCH if they differ. `verdict` may be NULL.
+ */
+TXS_API txs_status txs_store_verify(const txs_store *store, const void *data, size_t size,
+                                    const txs_transfer *transfer, txs_verdict *verdict);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,139 @@
+/* The primitives that generated codecs, the host loops and the bulk kernels share: moving bytes,
+ * finding a record's cell, and loading and storing a texel. Programs do not call these themselves.
+ */
+#ifndef TEXELSTORE_TEXEL_H
+#define TEXELSTORE_TEXEL_H
+
+#include <string.h>
+#include <texelstore.h>
+
+/* Raised whenever generated code or the planner changes in a way that needs `gen` to run again. */
+#define TXS_CODEC_VERSION 1
+
+#ifdef __CUDACC__
+#define TXS_INLINE static __host__ __device__ __forceinline__
+#else
+#define TXS_INLINE static inline __attribute__((always_inline, unused))
+#endif
+
+/* ---- Moves ---- */
+
+TXS_INLINE void txs_move_bytes(void *to, size_t to_offset, const void *from, size_t from_offset,
+                               size_t size) {
+    memcpy((unsigned char *)to + to_offset, (const unsigned char *)from + from_offset, size);
+}
+
+/* Moves the `mask` bits of one byte and keeps the others. */
+TXS_INLINE void txs_move_bits(void *to, size_t to_offset, const void *from, size_t from_offset,
+                              unsigned mask) {
+    unsigned char *byte = (unsigned char *)to + to_offset;
+    *byte = (unsigned char)((*byte & ~mask) | (((const unsigned char *)from)[from_offset] & mask));
+}
+
+/* ---- Cells ---- */
+
+typedef enum txs_surface { TXS_SURFACE_2D, TXS_SURFACE_LAYERED, TXS_SURFACE_3D } txs_surface;
+
+/* Where a record's texels are: (x, y, z) in the arrays of a GPU, `index` in the planes of the host.
+ * Where `valid` is false, loads give zero and stores are dropped. */
+typedef struct txs_cell {
+    int x, y, z;
+    txs_surface surface;
+    size_t index;
+    bool valid;
+} txs_cell;
+
+/* A list lies in slabs, which are the layers of an array. Each run of 32 records covers 4 x 8
+ * texels, the shape that a warp moves fastest. */
+typedef struct txs_fold {
+    unsigned width_bits, height_bits; /* a slab's extents, as powers of two */
+    unsigned slabs;                   /* in each layer of the list */
+} txs_fold;
+
+TXS_INLINE txs_cell txs_fold_cell(txs_fold fold, size_t i, size_t layer) {
+    const unsigned slab_bits = fold.width_bits + fold.height_bits;
+    const unsigned rest = (unsigned)i & ((1U << slab_bits) - 1);
+    const txs_cell cell = {(int)(((rest >> 5 << 2) & ((1U << fold.width_bits) - 1)) | (rest & 3)),
+                           (int)((rest >> (fold.width_bits + 3) << 3) | (rest >> 2 & 7)),
+                           (int)((unsigned)layer * fold.slabs + (unsigned)(i >> slab_bits)),
+                           TXS_SURFACE_LAYERED,
+                           i,
+                           true};
+    return cell;
+}
+
+/* ---- Texels ---- */
+
+typedef struct txs_plane {
+    uint64_t handle; /* a surface object, or a host address */
+    int width;       /* bytes in a texel: 4, 8 or 16 */
+    int row, rows;   /* a record takes `rows` rows of the array, and this plane is one of them */
+} txs_plane;
+
+TXS_INLINE txs_plane txs_plane_make(uint64_t handle, int width, int row, int rows) {
+    const txs_plane plane = {handle, width, row, rows};
+    return plane;
+}
+
+#ifdef __CUDA_ARCH__
+
+/* In the zero boundary mode the hardware ignores an access left of the array, with no branch. */
+#define TXS_SURFACE_CALL(verb, value)                                                              \
+    do {                                                                                           \
+        const int x = cell.valid ? cell.x * plane.width + offset : -16;                            \
+        const int y = cell.y * plane.rows + plane.row;                                             \
+        if (cell.surface == TXS_SURFACE_2D)                                                        \
+            surf2D##verb(value, plane.handle, x, y, cudaBoundaryModeZero);                         \
+        else if (cell.surface == TXS_SURFACE_LAYERED)                                              \
+            surf2DLayered##verb(value, plane.handle, x, y, cell.z, cudaBoundaryModeZero);          \
+        else                                                                                       \
+            surf3D##verb(value, plane.handle, x, y, cell.z, cudaBoundaryModeZero);                 \
+    } while (0)
+
+#define TXS_SURFACE_LOAD(type)                                                                     \
+    case sizeof(type): {                                                                           \
+        type value;                                                                                \
+        TXS_SURFACE_CALL(read, &value);                                                            \
+        memcpy(to, &value, sizeof value);                                                          \
+    } break;
+
+#define TXS_SURFACE_STORE(type)                                                                    \
+    case sizeof(type): {                                                                           \
+        type value;                                                                                \
+        memcpy(&value, from, sizeof value);                                                        \
+        TXS_SURFACE_CALL(write, value);                                                            \
+    } break;
+
+#define TXS_EACH_SIZE(X) X(unsigned char) X(unsigned short) X(unsigned) X(uint2) X(uint4)
+
+#else
+
+TXS_INLINE unsigned char *txs_texel_address(txs_plane plane, txs_cell cell) {
+    return (unsigned char *)(uintptr_t)plane.handle + cell.index * (size_t)plane.width;
+}
+
+#endif
+
+/* Loads `size` bytes from `offset` in a texel. `size` is a power of two that divides `offset`. */
+TXS_INLINE void txs_texel_load(void *to, txs_plane plane, txs_cell cell, int offset, int size) {
+#ifdef __CUDA_ARCH__
+    switch (size) { TXS_EACH_SIZE(TXS_SURFACE_LOAD) }
+#else
+    if (cell.valid)
+        memcpy(to, txs_texel_address(plane, cell) + offset, (size_t)size);
+    else
+        memset(to, 0, (size_t)size);
+#endif
+}
+
+/* Stores such bytes, and neither reads nor changes the rest of the texel. */
+TXS_INLINE void txs_texel_store(const void *from, txs_plane plane, txs_cell cell, int offset,
+                                int size) {
+#ifdef __CUDA_ARCH__
+    switch (size) { TXS_EACH_SIZE(TXS_SURFACE_STORE) }
+#else
+    if (cell.valid) memcpy(txs_texel_address(plane, cell) + offset, from, (size_t)size);
+#endif
+}
+
+#endif
