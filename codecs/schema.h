@@ -34,6 +34,9 @@ unsigned char txs_field_bits(const txs_field *field, size_t byte);
 txs_status txs_fields_choose(const txs_fields *fields, const char *paths, size_t length,
                              bool *chosen);
 
+/* Adds the bits of the chosen fields to `mask`, which has a byte for each byte of the record. */
+void txs_fields_mask(const txs_fields *fields, const bool *chosen, unsigned char *mask);
+
 /* The path of the first scalar that holds one of these bits of a byte. */
 const char *txs_fields_name(const txs_fields *fields, size_t byte, unsigned char bits);
 

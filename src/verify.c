@@ -1,0 +1,128 @@
+/* Digests, and finding the record that spoils one. */
+#include "codecs/error.h"
+#include "src/cuda/cuda.h"
+#include "src/host.h"
+
+#include <stdio.h>
+
+static txs_status digest_store(const txs_store *store, const txs_job *job, uint64_t *digest) {
+    *digest = 0;
+    return job->count ? store->backend->digest(store, job, digest) : TXS_OK;
+}
+
+static txs_status digest_buffer(const txs_job *job, uint64_t *digest) {
+    *digest = 0;
+    if (!job->count) return TXS_OK;
+    const txs_memory memory = job->location.memory;
+    return memory == TXS_ON_DEVICE || memory == TXS_MANAGED ? txs_cuda_digest_buffer(job, digest)
+                                                            : txs_host_digest_buffer(job, digest);
+}
+
+txs_status txs_store_digest(const txs_store *store, const txs_transfer *transfer,
+                            uint64_t *digest) {
+    if (!digest) return TXS_REFUSE("digest is NULL");
+    txs_job job;
+    txs_status status = txs_store_job(store, (txs_buffer){TXS_NO_BUFFER, NULL, 0}, transfer, &job);
+    if (status == TXS_OK) status = digest_store(store, &job, digest);
+    if (status == TXS_OK) status = txs_store_wait(store, job.stream);
+    txs_job_free(&job);
+    return status;
+}
+
+txs_status txs_buffer_digest(const txs_schema *schema, txs_shape shape, const void *data,
+                             size_t size, const txs_transfer *transfer, uint64_t *digest) {
+    if (!digest) return TXS_REFUSE("digest is NULL");
+    const txs_buffer buffer = {TXS_BUFFER_OF_RECORDS, data, size};
+    txs_plan plan;
+    txs_selection whole = {0};
+    txs_job job = {.count = 0};
+    txs_status status = txs_plan_create(schema, &plan);
+    if (status == TXS_OK) status = txs_selection_create(&plan, NULL, NULL, &whole);
+    if (status == TXS_OK) status = txs_shape_check(shape, plan.size);
+    if (status == TXS_OK) status = txs_job_create(&plan, &whole, shape, buffer, transfer, &job);
+    if (status == TXS_OK) status = digest_buffer(&job, digest);
+    txs_job_free(&job);
+    txs_selection_free(&whole);
+    txs_plan_free(&plan);
+    return status;
+}
+
+static txs_status digest_both(const txs_store *store, const txs_job *job, txs_verdict *verdict) {
+    TXS_TRY(digest_store(store, job, &verdict->store_digest));
+    txs_job buffer = *job;
+    if (store->device != TXS_DEVICE_HOST) {
+        /* The stream is the store's and has just been waited for; the buffer may be elsewhere. */
+        if (job->location.memory == TXS_MANAGED) buffer.location.device = store->device;
+        if (buffer.location.device != store->device) buffer.stream = NULL;
+        buffer.location.ordered = false;
+    }
+    return digest_buffer(&buffer, &verdict->buffer_digest);
+}
+
+/* Digests add up, so if the first half of a bad range is good then the second half is bad. */
+static txs_status find_record(const txs_store *store, const txs_job *job, txs_job *record) {
+    size_t first = 0;
+    for (size_t count = job->count; count > 1;) {
+        const txs_job half = txs_job_narrow(job, first, count / 2);
+        txs_verdict digests;
+        TXS_TRY(digest_both(store, &half, &digests));
+        const bool good = digests.store_digest == digests.buffer_digest;
+        first += good ? half.count : 0;
+        count = good ? count - half.count : half.count;
+    }
+    *record = txs_job_narrow(job, first, 1);
+    return TXS_OK;
+}
+
+/* Fetches both copies of one record, and names the first member in which they differ. */
+static txs_status find_member(const txs_store *store, txs_job record, const char **member) {
+    unsigned char theirs[TXS_MAX_RECORD_SIZE], ours[TXS_MAX_RECORD_SIZE];
+    const size_t size = txs_job_item_size(&record);
+    txs_region *region = &record.regions.items[0];
+    if (record.location.memory == TXS_ON_DEVICE)
+        TXS_TRY(txs_cuda_fetch(theirs, txs_region_data(region), size));
+    else
+        memcpy(theirs, txs_region_data(region), size);
+
+    /* Downloading over a copy of theirs changes only the member bits that differ. */
+    memcpy(ours, theirs, size);
+    txs_region_pack(region, ours, size);
+    record.location = (txs_location){.memory = TXS_PAGEABLE};
+    record.keep = true;
+    TXS_TRY(txs_store_copy(store, &record, TXS_DOWN));
+    size_t byte = 0;
+    while (byte < size && ours[byte] == theirs[byte]) byte++;
+    *member = byte == size ? "(none: it changed during the call)"
+                           : txs_fields_name(&store->plan.fields, record.selection->offset + byte,
+                                             ours[byte] ^ theirs[byte]);
+    return TXS_OK;
+}
+
+static txs_status report_mismatch(const txs_store *store, const txs_job *job,
+                                  txs_verdict *verdict) {
+    txs_job record;
+    TXS_TRY(find_record(store, job, &record));
+    verdict->record = txs_shape_index(store->shape, &record.regions.items[0]);
+    const char *member = NULL;
+    TXS_TRY(find_member(store, record, &member));
+    (void)snprintf(verdict->member, sizeof verdict->member, "%s", member);
+    return TXS_FAIL(TXS_ERROR_MISMATCH,
+                    "the store and the buffer differ, first at record %zu, member %s",
+                    verdict->record, member);
+}
+
+txs_status txs_store_verify(const txs_store *store, const void *data, size_t size,
+                            const txs_transfer *transfer, txs_verdict *verdict) {
+    txs_verdict unwanted;
+    if (!verdict) verdict = &unwanted;
+    *verdict = (txs_verdict){0};
+    txs_job job;
+    txs_status status =
+        txs_store_job(store, (txs_buffer){TXS_BUFFER_OF_RECORDS, data, size}, transfer, &job);
+    if (status == TXS_OK) status = digest_both(store, &job, verdict);
+    if (status == TXS_OK) status = txs_store_wait(store, job.stream);
+    if (status == TXS_OK && verdict->store_digest != verdict->buffer_digest)
+        status = report_mismatch(store, &job, verdict);
+    txs_job_free(&job);
+    return status;
+}
