@@ -10,7 +10,7 @@ enum { TXS_MESSAGE_SIZE = 2048 };
 void txs_error_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* Macros, so that compilers and analysers see which status a failing path returns. */
-#define TXS_FAIL(status, ...) (txs_error_format(__VA_ARGS__), (status))
+#define TXS_FAIL(status, ...) (txs_error_format(__VA_ARGS__), (txs_status)(status))
 #define TXS_REFUSE(...) TXS_FAIL(TXS_ERROR_ARGUMENT, __VA_ARGS__)
 #define TXS_NO_MEMORY(what) TXS_FAIL(TXS_ERROR_MEMORY, "out of host memory for %s", what)
 
