@@ -1,0 +1,320 @@
+#include "codecs/emit.h"
+
+#include "codecs/emit_moves.h"
+#include "codecs/emit_schema.h"
+#include "codecs/error.h"
+#include "codecs/numbers.h"
+#include "codecs/route.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <string.h>
+#include <texelstore/texel.h>
+
+enum { MAX_FORMAT = 4096 };
+
+typedef struct emitter {
+    const char *name;
+    FILE *out;
+    txs_plan plan;
+    txs_selection whole;
+    txs_accessors accessors;
+    txs_footprint footprint;
+    /* The accessor being written. Its names end in `separator` and then `member`. */
+    const char *separator, *member;
+} emitter;
+
+/* As printf, where @ is the codec's name and $ the end of the current accessor's. */
+__attribute__((format(printf, 2, 3))) static void put(const emitter *e, const char *format, ...) {
+    char text[MAX_FORMAT];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    for (const char *c = text; *c; c++) {
+        if (*c == '@')
+            fputs(e->name, e->out);
+        else if (*c == '$')
+            fprintf(e->out, "%s%s", e->separator, e->member);
+        else
+            fputc(*c, e->out);
+    }
+}
+
+/* ---- The record ---- */
+
+static void emit_preamble(const emitter *e) {
+    put(e,
+        "/* A codec, written by `texelstore gen`. Do not edit it.\n"
+        " *\n"
+        " * Make a store from @_schema, and take a view of it with @_list_view,\n"
+        " * @_grid2d_view or @_grid3d_view, or read-only with @_const_list_view\n"
+        " * and so on. @_layer(view, layer) and @_const(view) give other views.\n"
+        " *\n"
+        " *     @_load(view, INDEX)           @_store(view, INDEX, record)\n"
+        " *     @_load_MEMBER(view, INDEX)    @_store_MEMBER(view, INDEX, value)\n"
+        " *\n"
+        " * INDEX is i, or x, y, or x, y, z, and then a subscript for each `_at` in MEMBER. Out "
+        "of\n"
+        " * range, a load gives zero, a store is dropped, and the next call that waits says so.\n"
+        " *\n"
+        " * A kernel must not load what it has stored: CUDA leaves the result undefined, even\n"
+        " * within one thread. Load first and store last, or store to another member or layer. */\n"
+        "#ifndef TXS_CODEC_@_H\n"
+        "#define TXS_CODEC_@_H\n\n"
+        "#include <texelstore/codec.h>\n\n"
+        "#if TXS_CODEC_VERSION != %d\n"
+        "#error \"this codec is from another version of texelstore: regenerate it\"\n"
+        "#endif\n\n",
+        TXS_CODEC_VERSION);
+}
+
+/* nvcc makes long double a double on the device, and most GPUs have no 128-bit float. */
+static bool is_host_only(const txs_fields *fields) {
+    for (const txs_field *f = fields->items; f < fields->items + fields->count; f++)
+        if (f->scalar && (f->kind == TXS_X87 || (f->kind == TXS_FLOAT && f->size > sizeof(double))))
+            return true;
+    return false;
+}
+
+static void emit_route(const emitter *e, bool pack) {
+    const txs_route *route = &e->whole.buffer_texels;
+    for (const txs_move *move = route->moves; move < route->moves + route->move_count; move++) {
+        const size_t place = e->plan.planes[move->plane].offset + move->offset;
+        put(e, "    ");
+        if (pack)
+            txs_move_emit("&to", place, "from", move->image, move->size, move->mask, e->out);
+        else
+            txs_move_emit("to", move->image, "&from", place, move->size, move->mask, e->out);
+    }
+}
+
+static void emit_packing(const emitter *e) {
+    put(e,
+        "\n/* A record's texels, end to end. */\n"
+        "typedef struct @_texels {\n"
+        "    uint32_t channels[%zu];\n"
+        "} @_texels;\n\n"
+        "/* Bits that hold no member become zero. */\n"
+        "TXS_INLINE void @_pack(const @_record *record, @_texels *out) {\n"
+        "    const void *from = TXS_ALIGNED(record);\n"
+        "    @_texels to = {{0}};\n",
+        e->plan.stored_size / sizeof(uint32_t));
+    emit_route(e, true);
+    put(e, "    *out = to;\n"
+           "}\n\n"
+           "/* Writes only the bits of the members that are stored. */\n"
+           "TXS_INLINE void @_unpack(const @_texels *texels, @_record *out) {\n"
+           "    const @_texels from = *texels;\n"
+           "    void *to = TXS_ALIGNED(out);\n");
+    emit_route(e, false);
+    put(e, "}\n");
+}
+
+static void emit_views(const emitter *e) {
+    const txs_plan_plane *planes = e->plan.planes;
+    const size_t count = e->plan.plane_count;
+    put(e,
+        "\nstatic const uint64_t @_fingerprint = UINT64_C(0x%016" PRIx64 ");\n"
+        "TXS_DEFINE_VIEWS(@, %zu)\n"
+        "#ifndef __cplusplus\n"
+        "#define @_layer(view, layer) TXS_DERIVE(@, @_layer, view)(view, layer)\n"
+        "#define @_const(view) TXS_DERIVE(@, @_const, view)(view)\n"
+        "#endif\n\n"
+        "/* Where a byte of @_texels is stored. */\n"
+        "TXS_INLINE txs_slot @_slot(const @_source *source, unsigned place) {\n",
+        e->plan.fingerprint, count);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        const txs_plan_plane *plane = &planes[first];
+        while (end < count && planes[end].width == plane->width && planes[end].rows == plane->rows)
+            end++;
+        put(e, "    ");
+        if (end < count) put(e, "if (place < %zu) ", planes[end].offset);
+        put(e, "return txs_slot_at(source->handles");
+        if (first)
+            put(e, " + %zu, place - %zu", first, plane->offset);
+        else
+            put(e, ", place");
+        put(e, ", %d, %d);\n", plane->width, plane->rows);
+    }
+    put(e, "}\n");
+}
+
+/* ---- Accessors ---- */
+
+/* Writes ", TYPEk" for a single subscript, and ", TYPEk0, TYPEk1" for several. */
+static void emit_subscripts(const emitter *e, size_t rank, const char *type) {
+    if (rank == 1) put(e, ", %sk", type);
+    for (size_t i = 0; rank > 1 && i < rank; i++) put(e, ", %sk%zu", type, i);
+}
+
+static void begin_accessor(const emitter *e, bool store, size_t rank) {
+    put(e, "\nTXS_INLINE void @_%s$(%svoid *value, const @_source *source, txs_cell cell",
+        store ? "put" : "get", store ? "const " : "");
+    emit_subscripts(e, rank, "int64_t ");
+    put(e, ") {\n");
+}
+
+static void end_accessor(const emitter *e, bool store, size_t rank) {
+    const char *macro = store ? "STORE" : "LOAD", *verb = store ? "store" : "load";
+    put(e, "}\nTXS_DEFINE_%s(@, @_%s$, @_value$, @_%s$, (", macro, verb, store ? "put" : "get");
+    emit_subscripts(e, rank, "int64_t ");
+    put(e, "), (");
+    emit_subscripts(e, rank, "");
+    put(e,
+        "))\n#ifndef __cplusplus\n"
+        "#define @_%s$(view, ...) TXS_%s(@, @_%s$, view, __VA_ARGS__)\n"
+        "#endif\n",
+        verb, macro, verb);
+}
+
+/* Whether these are the members of an array typedef, or of a row of a larger array. */
+static bool is_bare_array(const txs_member *members, size_t count) {
+    return count == 1 && members->count && !(members->name && *members->name);
+}
+
+static void emit_record_accessors(const emitter *e, const txs_schema *schema) {
+    if (is_bare_array(schema->members, schema->member_count))
+        put(e, "\ntypedef struct @_value {\n    @_record v;\n} @_value;\n");
+    else
+        put(e, "\ntypedef @_record @_value;\n");
+
+    for (int store = 0; store < 2; store++) {
+        begin_accessor(e, store, 0);
+        put(e, "    @_texels texels;\n");
+        if (store) put(e, "    @_pack((const @_record *)value, &texels);\n");
+        for (size_t i = 0; i < e->plan.plane_count; i++) {
+            const txs_plan_plane *plane = &e->plan.planes[i];
+            put(e, "    txs_slot_%s(&texels, %zu, @_slot(source, %zu), cell, %d); /* %s */\n",
+                store ? "store" : "load", plane->offset, plane->offset, plane->width,
+                txs_plan_format(plane));
+        }
+        if (!store) put(e, "    @_unpack(&texels, (@_record *)value);\n");
+        end_accessor(e, store, 0);
+    }
+}
+
+/* A type for a scalar that does not need the member's name, or NULL. */
+static const char *plain_type(const txs_member *member) {
+    static const char *const integers[2][4] = {{"uint8_t", "uint16_t", "uint32_t", "uint64_t"},
+                                               {"int8_t", "int16_t", "int32_t", "int64_t"}};
+    const size_t size = member->size;
+    if (size > sizeof(uint64_t) || size & (size - 1)) return NULL;
+    if (member->kind == TXS_FLOAT && size >= sizeof(float))
+        return size == sizeof(float) ? "float" : "double";
+    if (member->kind == TXS_BOOL && size == 1) return "bool";
+    return integers[member->kind == TXS_INT][txs_log2_up(size)];
+}
+
+/* Defines the type that an accessor's value has, and returns whether there is one. */
+static bool emit_value_type(const emitter *e, const txs_accessor *accessor) {
+    const txs_field *field = &e->plan.fields.items[accessor->field];
+    const char *plain = field->scalar ? plain_type(accessor->member) : NULL;
+    const bool by_name = accessor->nameable && !field->bit_count;
+    if (plain && (!by_name || strcmp(plain, "float") == 0 || strcmp(plain, "double") == 0)) {
+        put(e, "\ntypedef %s @_value$;\n", plain);
+        return true;
+    }
+    if (!by_name) return false;
+
+    const bool array = accessor->whole_array ||
+                       is_bare_array(accessor->member->members, accessor->member->member_count);
+    put(e, "\ntypedef %s(@_record, ", array ? "struct {\n    TXS_TYPE_OF" : "TXS_VALUE_OF");
+    fprintf(e->out, "%s%s", *field->path == '[' ? "" : ".", field->path);
+    put(e, ")%s @_value$;\n", array ? " v;\n}" : "");
+    return true;
+}
+
+static void emit_subscript_checks(const emitter *e, const txs_accessor *accessor) {
+    const size_t rank = accessor->rank;
+    for (size_t i = 0; i < rank; i++) {
+        put(e, "    if (!txs_view_has_element(&source->view, k");
+        if (rank > 1) put(e, "%zu", i);
+        put(e, ", %zu)) return;\n", accessor->subscripts[i].length);
+    }
+    if (rank < 2) return;
+    put(e, "    const int64_t k = ");
+    for (size_t i = 0, step = txs_accessor_elements(accessor); i + 1 < rank; i++)
+        put(e, "%zu * k%zu + ", step /= accessor->subscripts[i].length, i);
+    put(e, "k%zu;\n", rank - 1);
+}
+
+static void emit_member_function(const emitter *e, const txs_accessor *accessor, bool store) {
+    const txs_field *field = &e->plan.fields.items[accessor->field];
+    begin_accessor(e, store, accessor->rank);
+    emit_subscript_checks(e, accessor);
+    if (field->bit_count) put(e, "    uint64_t bits[2] = {0};\n");
+    if (field->bit_count && store)
+        put(e, "    txs_bits_put(bits, %u, value, sizeof(@_value$));\n", field->bit_offset);
+    txs_footprint_emit(&e->footprint, store, e->name, field->bit_count ? "bits" : "value", e->out);
+    if (field->bit_count && !store)
+        put(e, "    txs_bits_get(value, sizeof(@_value$), bits, %u, %u, %s);\n", field->bit_offset,
+            field->bit_count, field->kind == TXS_INT ? "true" : "false");
+    end_accessor(e, store, accessor->rank);
+}
+
+static void emit_member_accessors(emitter *e) {
+    e->separator = "_";
+    for (size_t i = 0; i < e->accessors.count; i++) {
+        const txs_accessor *accessor = &e->accessors.items[i];
+        e->member = accessor->name;
+        if (!txs_footprint_find(&e->footprint, accessor) || !emit_value_type(e, accessor)) continue;
+        emit_member_function(e, accessor, false);
+        /* A struct in a union may clear the rest of its bytes, as assigning it in C may. */
+        if (!e->footprint.shares_bytes || !accessor->member->bit_count)
+            emit_member_function(e, accessor, true);
+    }
+}
+
+/* ---- The header ---- */
+
+static txs_status emit_header(emitter *e, const txs_header *header, const txs_schema *schema) {
+    TXS_TRY(txs_plan_create(schema, &e->plan));
+    TXS_TRY(txs_selection_create(&e->plan, NULL, NULL, &e->whole));
+    TXS_TRY(txs_accessors_create(header, schema, &e->plan.fields, &e->accessors));
+    TXS_TRY(txs_footprint_create(&e->plan, &e->footprint));
+    const bool host_only = is_host_only(&e->plan.fields);
+
+    emit_preamble(e);
+    TXS_TRY(txs_header_emit_guard(header, e->name, e->out));
+    put(e, "\n/* The program may have its own `cell` or `x`, and members with attributes. */\n"
+           "#pragma GCC diagnostic push\n"
+           "#pragma GCC diagnostic ignored \"-Wshadow\"\n"
+           "#pragma GCC diagnostic ignored \"-Wignored-attributes\"\n\n");
+    if (host_only)
+        put(e,
+            "/* A GPU lays out this record's long double differently: kernels cannot use it. */\n"
+            "#pragma push_macro(\"TXS_INLINE\")\n"
+            "#undef TXS_INLINE\n"
+            "#define TXS_INLINE TXS_HOST_INLINE\n\n");
+    TXS_TRY(txs_schema_emit(schema, &e->plan.fields, e->name, e->out));
+    emit_packing(e);
+    emit_views(e);
+    emit_record_accessors(e, schema);
+    emit_member_accessors(e);
+    put(e, "\n%s#pragma GCC diagnostic pop\n\n#endif\n",
+        host_only ? "#pragma pop_macro(\"TXS_INLINE\")\n" : "");
+    return TXS_OK;
+}
+
+static txs_status check_name(const char *name) {
+    size_t length = 0;
+    while (txs_is_word_character(name[length])) length++;
+    if (!length || name[length] || (*name >= '0' && *name <= '9'))
+        return TXS_REFUSE("name \"%s\" cannot begin a C identifier: use ASCII letters, digits and "
+                          "underscores, and no digit first",
+                          name);
+    return TXS_OK;
+}
+
+txs_status txs_codec_emit(const txs_header *header, const txs_schema *schema, const char *name,
+                          FILE *out) {
+    TXS_TRY(check_name(name));
+    emitter e = {.name = name, .out = out, .separator = "", .member = ""};
+    const txs_status status = emit_header(&e, header, schema);
+    txs_footprint_free(&e.footprint);
+    txs_accessors_free(&e.accessors);
+    txs_selection_free(&e.whole);
+    txs_plan_free(&e.plan);
+    return status;
+}

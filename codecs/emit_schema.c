@@ -1,0 +1,62 @@
+#include "codecs/emit_schema.h"
+
+#include "codecs/error.h"
+
+#include <stdlib.h>
+
+#define NAMED(constant) [constant] = #constant
+
+static const char *const kinds[] = {
+    NAMED(TXS_BYTES),  NAMED(TXS_INT), NAMED(TXS_UINT),    NAMED(TXS_BOOL),   NAMED(TXS_FLOAT),
+    NAMED(TXS_BFLOAT), NAMED(TXS_X87), NAMED(TXS_POINTER), NAMED(TXS_STRUCT), NAMED(TXS_UNION)};
+static const char *const accesses[] = {NAMED(TXS_SWEEP), NAMED(TXS_GATHER)};
+
+/* Writes a string literal or NULL, and then a comma. A question mark could begin a trigraph. */
+static void emit_text(const char *text, FILE *out) {
+    if (!text) {
+        fputs("NULL, ", out);
+        return;
+    }
+    fputc('"', out);
+    for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
+        const bool plain = *c >= ' ' && *c <= '~' && *c != '"' && *c != '\\' && *c != '?';
+        fprintf(out, plain ? "%c" : "\\%03o", *c);
+    }
+    fputs("\", ", out);
+}
+
+txs_status txs_schema_emit(const txs_schema *schema, const txs_fields *fields, const char *name,
+                           FILE *out) {
+    /* Breadth first, so that the members of each struct are neighbours in one table. */
+    txs_member *table = calloc(fields->count, sizeof *table);
+    if (!table) return TXS_NO_MEMORY("a codec");
+    size_t count = 0;
+    for (size_t i = 0; i < schema->member_count; i++) table[count++] = schema->members[i];
+    for (size_t i = 0; i < count; i++) {
+        if (table[i].kind != TXS_STRUCT && table[i].kind != TXS_UNION) table[i].member_count = 0;
+        for (size_t j = 0; j < table[i].member_count; j++) table[count++] = table[i].members[j];
+    }
+
+    fprintf(out, "static const txs_member %s_members[%zu] = {\n", name, count);
+    for (size_t i = 0, inner = schema->member_count; i < count; inner += table[i++].member_count) {
+        const txs_member *member = &table[i];
+        fputs("    {", out);
+        emit_text(member->name, out);
+        fprintf(out, "%s, %zu, %zu, %zu, %u, %u, ", kinds[member->kind], member->offset,
+                member->size, member->count, member->bit_offset, member->bit_count);
+        if (member->member_count)
+            fprintf(out, "&%s_members[%zu], %zu},\n", name, inner, member->member_count);
+        else
+            fputs("NULL, 0},\n", out);
+    }
+    free(table);
+
+    fprintf(out, "};\n\nstatic const txs_schema %s_schema __attribute__((unused)) = {\n    ", name);
+    emit_text(schema->name, out);
+    fprintf(out, "%zu, %zu, %s_members, %zu, ", schema->size, schema->align, name,
+            schema->member_count);
+    emit_text(schema->omit, out);
+    emit_text(schema->groups, out);
+    fprintf(out, "%s};\n", accesses[schema->access]);
+    return TXS_OK;
+}

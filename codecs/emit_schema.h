@@ -1,0 +1,13 @@
+/* A schema, written out as constant data. */
+#ifndef TXS_EMIT_SCHEMA_H
+#define TXS_EMIT_SCHEMA_H
+
+#include "codecs/schema.h"
+
+#include <stdio.h>
+
+/* Defines NAME_schema. `fields` are the schema's own. */
+txs_status txs_schema_emit(const txs_schema *schema, const txs_fields *fields, const char *name,
+                           FILE *out);
+
+#endif

@@ -1,0 +1,261 @@
+/* What generated headers are made of. A header says where each member's bytes are; the macros here
+ * turn that into typed views, and into accessors for every shape. Programs use the results. */
+#ifndef TEXELSTORE_CODEC_H
+#define TEXELSTORE_CODEC_H
+
+#include <texelstore/view.h>
+
+#define TXS_HOST_INLINE static inline __attribute__((unused))
+
+/* A device compiler moves bytes one at a time unless it is told how they are aligned. */
+#define TXS_ALIGNED(pointer) __builtin_assume_aligned(pointer, __alignof__(*(pointer)))
+
+#ifdef __CUDA_ARCH__
+#define TXS_UNROLL _Pragma("unroll")
+#else
+#define TXS_UNROLL
+#endif
+
+/* ---- Slots ---- */
+
+/* A byte of a plane's texel. */
+typedef struct txs_slot {
+    txs_plane plane;
+    int offset;
+} txs_slot;
+
+/* The byte at `place` in a run of like planes laid end to end, `rows` of them to an array. Planes
+ * in one array use the first one's handle, so that a kernel keeps only that in a register. */
+TXS_INLINE txs_slot txs_slot_at(const uint64_t *handles, unsigned place, unsigned width,
+                                unsigned rows) {
+    const unsigned row = place / width % rows;
+#ifdef __CUDA_ARCH__
+    const uint64_t handle = handles[place / width - row];
+#else
+    const uint64_t handle = handles[place / width];
+#endif
+    const txs_slot slot = {txs_plane_make(handle, (int)width, (int)row, (int)rows),
+                           (int)(place % width)};
+    return slot;
+}
+
+TXS_INLINE void txs_slot_load(void *to, size_t offset, txs_slot slot, txs_cell cell, int size) {
+    txs_texel_load((unsigned char *)to + offset, slot.plane, cell, slot.offset, size);
+}
+
+TXS_INLINE void txs_slot_store(const void *from, size_t offset, txs_slot slot, txs_cell cell,
+                               int size) {
+    txs_texel_store((const unsigned char *)from + offset, slot.plane, cell, slot.offset, size);
+}
+
+/* ---- Bit-fields ---- */
+
+/* Between a value of `size` bytes, at most 8, and the bytes that its bit-field touches. */
+TXS_INLINE void txs_bits_get(void *value, size_t size, const uint64_t bits[2], unsigned offset,
+                             unsigned count, bool is_signed) {
+    const uint64_t top = (bits[0] >> offset | bits[1] << 1 << (63 - offset)) << (64 - count);
+    const uint64_t number =
+        is_signed ? (uint64_t)((int64_t)top >> (64 - count)) : top >> (64 - count);
+    memcpy(value, &number, size);
+}
+
+TXS_INLINE void txs_bits_put(uint64_t bits[2], unsigned offset, const void *value, size_t size) {
+    uint64_t number = 0;
+    memcpy(&number, value, size);
+    bits[0] = number << offset;
+    bits[1] = number >> 1 >> (63 - offset);
+}
+
+/* ---- Indices ---- */
+
+/* A view that was never taken has no records, and no store to report to. */
+TXS_INLINE bool txs_view_is_dead(const txs_view *view, size_t x) {
+    return x >= view->shape.width && !view->fault;
+}
+
+TXS_INLINE txs_cell txs_cell_nowhere(txs_surface surface) {
+    const txs_cell cell = {0, 0, 0, surface, 0, false};
+    return cell;
+}
+
+TXS_INLINE txs_cell txs_cell_list(const txs_view *view, size_t i) {
+    return txs_view_is_dead(view, i) ? txs_cell_nowhere(TXS_SURFACE_LAYERED)
+                                     : txs_view_cell_list(view, i);
+}
+
+TXS_INLINE txs_cell txs_cell_grid2d(const txs_view *view, int64_t x, int64_t y) {
+    return txs_view_is_dead(view, (size_t)x) ? txs_cell_nowhere(TXS_SURFACE_2D)
+                                             : txs_view_cell_2d(view, x, y);
+}
+
+TXS_INLINE txs_cell txs_cell_grid3d(const txs_view *view, int64_t x, int64_t y, int64_t z) {
+    return txs_view_is_dead(view, (size_t)x) ? txs_cell_nowhere(TXS_SURFACE_3D)
+                                             : txs_view_cell_3d(view, x, y, z);
+}
+
+TXS_INLINE bool txs_view_has_element(const txs_view *view, int64_t k, int64_t length) {
+    if ((uint64_t)k < (uint64_t)length) return true;
+    txs_fault_raise(view->fault, TXS_FAULT_ELEMENT, k, length, 0);
+    return false;
+}
+
+/* Turns a view to another layer. One that is not there leaves the view with no records. */
+TXS_INLINE void txs_view_turn(txs_view *view, uint64_t *handles, size_t planes, int rank,
+                              size_t layer) {
+    if (layer >= view->shape.layers) {
+        if (view->fault) txs_fault_raise(view->fault, TXS_FAULT_LAYER, (int64_t)layer, 0, 0);
+        view->shape.width = 0;
+        return;
+    }
+    view->layer = layer;
+    if (rank < 3 || !view->layer_handles) return;
+    TXS_UNROLL
+    for (size_t plane = 0; plane < planes; plane++)
+        handles[plane] = view->layer_handles[layer * planes + plane];
+}
+
+/* The rest is macros whose arguments are types and names, which parentheses would break. */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+
+/* ---- What differs between C and C++ ---- */
+
+#define TXS_SPREAD(...) __VA_ARGS__
+
+/* The type of a member, as in TXS_TYPE_OF(particle, .pos.x). */
+#define TXS_TYPE_OF(record, member) __typeof__((*(record *)0)member)
+
+#ifdef __cplusplus
+
+extern "C++" {
+#include <type_traits>
+
+/* Room for a value of zero bits, which needs no constructor and may have const members. */
+template <typename T> union txs_blank {
+    unsigned char bytes[sizeof(T)];
+    T value;
+#ifdef __CUDACC__
+    __host__ __device__
+#endif
+        ~txs_blank() {
+    }
+};
+}
+
+#define TXS_BLANK(type) txs_blank<type>
+#define TXS_VALUE_OF(record, member) std::remove_cv<TXS_TYPE_OF(record, member)>::type
+#define TXS_OVERLOAD(shape, name) name
+#define TXS_VIEW_PARAMETER(r, type) const type &view
+#define TXS_SOURCE view.source
+#define TXS_CPP_ONLY(...) __VA_ARGS__
+
+#else
+
+#define TXS_BLANK(type)                                                                            \
+    union {                                                                                        \
+        unsigned char bytes[sizeof(type)];                                                         \
+        type value;                                                                                \
+    }
+#define TXS_VALUE_OF(record, member) __typeof__((void)0, (*(record *)0)member)
+#define TXS_OVERLOAD(shape, name) txs_##shape##_##name
+#define TXS_VIEW_PARAMETER(r, type) const r##_source *source
+#define TXS_SOURCE source
+#define TXS_CPP_ONLY(...)
+
+/* The associations of a _Generic, for writable views and for all of them. */
+/* clang-format off */
+#define TXS_WRITABLE(r, name) \
+    r##_list: txs_list_##name, r##_grid2d: txs_grid2d_##name, r##_grid3d: txs_grid3d_##name
+#define TXS_READABLE(r, name, tag) TXS_WRITABLE(r, name), r##_const_list: tag##list_##name, \
+    r##_const_grid2d: tag##grid2d_##name, r##_const_grid3d: tag##grid3d_##name
+/* clang-format on */
+
+#define TXS_LOAD(r, name, view, ...)                                                               \
+    _Generic((view), TXS_READABLE(r, name, txs_))((view).source, __VA_ARGS__)
+#define TXS_STORE(r, name, view, ...)                                                              \
+    _Generic((view), TXS_WRITABLE(r, name))((view).source, __VA_ARGS__)
+#define TXS_DERIVE(r, name, view) _Generic((view), TXS_READABLE(r, name, txs_const_))
+
+#endif
+
+/* ---- Views ---- */
+
+/* `source` is an array of one so that C can point into a view that a function has just returned.
+ * The extents are the very words that accessors check, so a kernel's own check replaces theirs. */
+#define TXS_DEFINE_VIEW_TYPE(r, type, extents)                                                     \
+    typedef union type {                                                                           \
+        r##_source source[1];                                                                      \
+        __extension__ struct {                                                                     \
+            unsigned char txs_before[offsetof(txs_view, shape.width)];                             \
+            size_t TXS_SPREAD extents, layers;                                                     \
+        };                                                                                         \
+    } type;
+
+#define TXS_DEFINE_VIEW(r, shape, read_only, store_type, rank)                                     \
+    TXS_HOST_INLINE txs_status r##_##shape##_view(store_type *store, txs_side side,                \
+                                                  r##_##shape *view) {                             \
+        if (!view) return txs_store_view(store, r##_fingerprint, rank, side, NULL, NULL);          \
+        memset(view, 0, sizeof *view);                                                             \
+        return txs_store_view(store, r##_fingerprint, rank, side, &view->source->view,             \
+                              view->source->handles);                                              \
+    }                                                                                              \
+    TXS_INLINE r##_##shape TXS_OVERLOAD(shape, r##_layer)(r##_##shape view, size_t layer) {        \
+        txs_view_turn(&view.source->view, view.source->handles,                                    \
+                      sizeof view.source->handles / sizeof(uint64_t), rank, layer);                \
+        return view;                                                                               \
+    }                                                                                              \
+    TXS_INLINE read_only TXS_OVERLOAD(shape, r##_const)(r##_##shape view) {                        \
+        const read_only result = {{view.source[0]}};                                               \
+        return result;                                                                             \
+    }
+
+#define TXS_DEFINE_SHAPE(r, shape, rank, extents)                                                  \
+    TXS_DEFINE_VIEW_TYPE(r, r##_##shape, extents)                                                  \
+    TXS_DEFINE_VIEW_TYPE(r, r##_const_##shape, extents)                                            \
+    TXS_DEFINE_VIEW(r, shape, r##_const_##shape, txs_store, rank)                                  \
+    TXS_DEFINE_VIEW(r, const_##shape, r##_const_##shape, const txs_store, rank)
+
+#define TXS_DEFINE_VIEWS(r, planes)                                                                \
+    typedef struct r##_source {                                                                    \
+        txs_view view;                                                                             \
+        uint64_t handles[planes];                                                                  \
+    } r##_source;                                                                                  \
+    TXS_DEFINE_SHAPE(r, list, 1, (count, txs_unused[2]))                                           \
+    TXS_DEFINE_SHAPE(r, grid2d, 2, (width, height, txs_unused))                                    \
+    TXS_DEFINE_SHAPE(r, grid3d, 3, (width, height, depth))
+
+/* ---- Accessors ---- */
+
+#define TXS_EACH_SHAPE(X, ...)                                                                     \
+    X(list, (size_t i), (i), __VA_ARGS__)                                                          \
+    X(grid2d, (int64_t x, int64_t y), (x, y), __VA_ARGS__)                                         \
+    X(grid3d, (int64_t x, int64_t y, int64_t z), (x, y, z), __VA_ARGS__)
+
+#define TXS_LOAD_FROM(view_type, shape, indices, at, r, name, type, get, subscripts, element)      \
+    TXS_INLINE type TXS_OVERLOAD(shape, name)(TXS_VIEW_PARAMETER(r, view_type),                    \
+                                              TXS_SPREAD indices TXS_SPREAD subscripts) {          \
+        const txs_cell cell = txs_cell_##shape(&TXS_SOURCE->view, TXS_SPREAD at);                  \
+        TXS_BLANK(type) blank = {{0}};                                                             \
+        if (cell.valid) get(blank.bytes, TXS_SOURCE, cell TXS_SPREAD element);                     \
+        return TXS_CPP_ONLY(static_cast<type &&>)(blank.value);                                    \
+    }
+
+#define TXS_LOAD_IN(shape, indices, at, r, ...)                                                    \
+    TXS_LOAD_FROM(r##_##shape, shape, indices, at, r, __VA_ARGS__)                                 \
+    TXS_CPP_ONLY(TXS_LOAD_FROM(r##_const_##shape, shape, indices, at, r, __VA_ARGS__))
+
+#define TXS_STORE_IN(shape, indices, at, r, name, type, put, subscripts, element)                  \
+    TXS_INLINE void TXS_OVERLOAD(shape, name)(TXS_VIEW_PARAMETER(r, r##_##shape),                  \
+                                              TXS_SPREAD indices TXS_SPREAD subscripts,            \
+                                              type value) {                                        \
+        const txs_cell cell = txs_cell_##shape(&TXS_SOURCE->view, TXS_SPREAD at);                  \
+        if (cell.valid) put(&value, TXS_SOURCE, cell TXS_SPREAD element);                          \
+    }
+
+/* Each takes the codec's name, the accessor's, its type, the function that moves its bytes, and
+ * its subscripts as parameters and as arguments: `(, int64_t k), (, k)`, or `(), ()`. */
+#define TXS_DEFINE_LOAD(...) TXS_EACH_SHAPE(TXS_LOAD_IN, __VA_ARGS__)
+#define TXS_DEFINE_STORE(...) TXS_EACH_SHAPE(TXS_STORE_IN, __VA_ARGS__)
+
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+#endif
