@@ -173,8 +173,11 @@ static txs_status run_planner(planner *p, const txs_schema *schema) {
     TXS_TRY(apply_groups(p, schema->groups));
     TXS_TRY(txs_atoms_fit(p->atoms, p->atom_count));
     place_atoms(p);
-    if (schema->access == TXS_GATHER) stack_planes(p->plan);
-    p->plan->fingerprint = fingerprint(p->plan);
+    txs_plan *plan = p->plan;
+    for (size_t byte = 0; byte < plan->size; byte++)
+        plan->held[plan->place[byte]] |= plan->mask[byte];
+    if (schema->access == TXS_GATHER) stack_planes(plan);
+    plan->fingerprint = fingerprint(plan);
     return TXS_OK;
 }
 
@@ -188,13 +191,14 @@ txs_status txs_plan_create(const txs_schema *schema, txs_plan *plan) {
     plan->access = schema->access;
     plan->mask = calloc(plan->size, 1);
     plan->place = calloc(plan->size, sizeof *plan->place);
+    plan->held = calloc(txs_round_up(plan->size, TXS_MAX_TEXEL), 1);
     plan->planes = calloc(txs_divide_up(plan->size, 4), sizeof *plan->planes);
     planner p = {.plan = plan,
                  .chosen = calloc(plan->fields.count, sizeof(bool)),
                  .bits = malloc(plan->size),
                  .atoms = calloc(plan->size, sizeof(txs_atom))};
     const bool allocated =
-        plan->mask && plan->place && plan->planes && p.chosen && p.bits && p.atoms;
+        plan->mask && plan->place && plan->held && plan->planes && p.chosen && p.bits && p.atoms;
     const txs_status status = allocated ? run_planner(&p, schema) : TXS_NO_MEMORY("a plan");
     free(p.chosen);
     free(p.bits);
@@ -206,6 +210,7 @@ void txs_plan_free(txs_plan *plan) {
     txs_fields_free(&plan->fields);
     free(plan->mask);
     free(plan->place);
+    free(plan->held);
     free(plan->planes);
     *plan = (txs_plan){0};
 }

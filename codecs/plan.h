@@ -23,6 +23,7 @@ typedef struct txs_plan {
     bool omits;
     unsigned char *mask; /* for each byte of the record, the bits that are stored */
     size_t *place;       /* and, if there are any, that byte's offset among the texels */
+    unsigned char *held; /* for each byte of the texels, the bits that are in use */
     txs_plan_plane *planes;
     size_t plane_count;
     uint64_t fingerprint; /* of the stored members and their places */

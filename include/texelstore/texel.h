@@ -80,7 +80,7 @@ TXS_INLINE txs_plane txs_plane_make(uint64_t handle, int width, int row, int row
 /* In the zero boundary mode the hardware ignores an access left of the array, with no branch. */
 #define TXS_SURFACE_CALL(verb, value)                                                              \
     do {                                                                                           \
-        const int x = cell.valid ? cell.x * plane.width + offset : -16;                            \
+        const int x = (cell.valid ? cell.x : -1) * plane.width + offset;                           \
         const int y = cell.y * plane.rows + plane.row;                                             \
         if (cell.surface == TXS_SURFACE_2D)                                                        \
             surf2D##verb(value, plane.handle, x, y, cudaBoundaryModeZero);                         \

@@ -1,0 +1,102 @@
+/* The arguments of the bulk kernels, shared with the C code that launches them.
+ *
+ * A block takes a tile of records. It holds their images in shared memory, where a thread can
+ * rearrange a record by table, and where linear memory can be met in whole 16-byte chunks. */
+#ifndef TXS_BULK_H
+#define TXS_BULK_H
+
+#include <texelstore/texel.h>
+
+enum {
+    TXS_BLOCK_BITS = 7,
+    TXS_BLOCK = 1 << TXS_BLOCK_BITS, /* threads */
+    TXS_CHUNK = 16,                  /* bytes */
+    TXS_STRIPE = 32,                 /* bytes that XXH64 takes at a time */
+    TXS_WINDOW_BYTES = 256,
+    TXS_WINDOW_PIECES = 32,
+    TXS_WIDTHS = 3, /* 16, 8 and 4 */
+    /* A thread keeps this many loads in flight: of several small records, or of one large one. */
+    TXS_LOADS = 4
+};
+
+/* One texel's share of a window. Byte k of each word speaks of byte k of the same channel. */
+typedef struct txs_piece {
+    uint32_t at[4];   /* where in the window the byte belongs; of a direct channel, the word */
+    uint32_t mask[4]; /* which of its bits move */
+    uint64_t handle;  /* the surface; or, in a buffer, the offset within a record */
+    uint16_t plane;
+    uint16_t owned; /* a bit for each byte that holds nothing else, and so may be overwritten */
+    uint8_t direct; /* a bit for each channel that is one aligned word of the window */
+    uint8_t row, rows;
+} txs_piece;
+
+/* As much of a record's image as a kernel takes at once. */
+typedef struct txs_window {
+    uint32_t offset, size;
+    uint32_t ends[TXS_WIDTHS]; /* the pieces of 16-byte texels come first, then of 8, then of 4 */
+    txs_piece pieces[TXS_WINDOW_PIECES];
+} txs_window;
+
+/* A box of records, cut into tiles. The third axis is z, or the layer. */
+typedef struct txs_tiling {
+    uint64_t first[3], end[3];
+    uint32_t tile_bits[3]; /* a tile's extents, as powers of two; tiles are aligned to them */
+    uint32_t turn_bits;    /* the threads cover this much of its width at a turn */
+    uint32_t slot_bits;    /* records in a turn; any more threads than that share them */
+    uint32_t depth_bits;   /* this many of blockIdx.x's low bits count along z */
+    bool is_list;
+    txs_fold fold;
+    uint64_t address, pitch[3]; /* of the buffer, as if it began at record (0, 0, 0) */
+} txs_tiling;
+
+/* How a tile lies in shared memory: rows, made of runs that are contiguous in the buffer. A run
+ * keeps its position within a chunk, so that aligned chunks there are aligned chunks here. */
+typedef struct txs_runs {
+    uint32_t run_bits; /* records in a run, as a power of two */
+    uint32_t chunks;   /* that a run can touch */
+    uint32_t inverse;  /* 2^31 / chunks, rounded up */
+    uint32_t run_pitch, row_pitch, tile_bytes;
+} txs_runs;
+
+typedef enum txs_copy_mode {
+    TXS_COPY_PLAIN,
+    TXS_COPY_FILL,   /* import `pattern` into every record */
+    TXS_COPY_ZEROED, /* export the gaps between members as zero */
+    TXS_COPY_MASKED  /* export only the bits that are set in `pattern` */
+} txs_copy_mode;
+
+typedef struct txs_copy_args {
+    txs_tiling tiling;
+    txs_runs runs;
+    txs_copy_mode mode;
+    uint32_t pattern[TXS_WINDOW_BYTES / 4];
+    txs_window window;
+} txs_copy_args;
+
+typedef struct txs_digest_args {
+    txs_tiling tiling;
+    uint64_t seed, seed_step[3]; /* of record (0, 0, 0), and along each axis */
+    uint32_t size;               /* of a packed record */
+    uint32_t image_pitch;        /* in shared memory */
+    uint32_t alignment;          /* of the records, when they are in a buffer */
+    uint32_t window_count;
+    unsigned long long *sum;
+    const txs_window *windows; /* at a grip of 1: in device memory, for they outgrow arguments */
+    txs_window window;         /* at any other grip, the only one */
+} txs_digest_args;
+
+/* A digest kernel's source is a txs_surface, or this. */
+enum { TXS_SOURCE_BUFFER = TXS_SURFACE_3D + 1, TXS_SOURCES };
+
+/* Each kernel is built for each source; for each grip, the records that a thread holds at once; and
+ * for each grain, 4 bytes if all that moves is aligned words, or else 1. */
+#define TXS_EACH_GRAIN(X, verb, source, grip) X(verb, source, grip, 1) X(verb, source, grip, 4)
+#define TXS_EACH_GRIP(X, verb, source)                                                             \
+    TXS_EACH_GRAIN(X, verb, source, 1)                                                             \
+    TXS_EACH_GRAIN(X, verb, source, 2) TXS_EACH_GRAIN(X, verb, source, 4)
+#define TXS_EACH_SURFACE(X, verb)                                                                  \
+    TXS_EACH_GRIP(X, verb, TXS_SURFACE_2D)                                                         \
+    TXS_EACH_GRIP(X, verb, TXS_SURFACE_LAYERED) TXS_EACH_GRIP(X, verb, TXS_SURFACE_3D)
+#define TXS_EACH_SOURCE(X, verb) TXS_EACH_SURFACE(X, verb) TXS_EACH_GRIP(X, verb, TXS_SOURCE_BUFFER)
+
+#endif

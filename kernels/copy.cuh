@@ -1,0 +1,175 @@
+/* Import and export: between a buffer that the GPU can reach, and a store. */
+#ifndef TXS_COPY_CUH
+#define TXS_COPY_CUH
+
+#include "kernels/pieces.cuh"
+
+#include <cuda_pipeline_primitives.h>
+
+/* An aligned 16 bytes of the buffer, and where shared memory holds them. */
+typedef struct linear_chunk {
+    unsigned char *global;
+    uint32_t shared;
+    int offset;    /* from the start of its run; the first chunk may begin before the run */
+    int low, high; /* the bytes of the run that are in the box */
+} linear_chunk;
+
+typedef struct tile_run {
+    uint64_t address;
+    uint32_t shared;
+} tile_run;
+
+/* `x` is the first record of the run. */
+DEVICE tile_run find_run(const txs_copy_args *a, const block_tile *tile, uint32_t x, uint32_t y,
+                         uint32_t z) {
+    const uint64_t *pitch = a->tiling.pitch;
+    const tile_run run = {tile->address + x * pitch[0] + y * pitch[1] + z * pitch[2],
+                          shared_start() + (z << a->tiling.tile_bits[1] | y) * a->runs.row_pitch +
+                              (x >> a->runs.run_bits) * a->runs.run_pitch};
+    return run;
+}
+
+DEVICE uint32_t chunk_count(const txs_copy_args *a) {
+    const uint32_t *bits = a->tiling.tile_bits;
+    return a->runs.chunks << (bits[0] + bits[1] + bits[2] - a->runs.run_bits);
+}
+
+DEVICE linear_chunk find_chunk(const txs_copy_args *a, const block_tile *tile, uint32_t n) {
+    const uint32_t *bits = a->tiling.tile_bits, run_bits = a->runs.run_bits;
+    const uint32_t number = __umulhi(2 * n, a->runs.inverse), record = number << run_bits;
+    const uint32_t x = low_bits(record, bits[0]), y = low_bits(record >> bits[0], bits[1]);
+    const uint32_t z = record >> (bits[0] + bits[1]);
+    const tile_run run = find_run(a, tile, x, y, z);
+    const uint32_t within = (n - number * a->runs.chunks) * TXS_CHUNK;
+
+    linear_chunk chunk;
+    chunk.offset = (int)within - (int)(run.address % TXS_CHUNK);
+    chunk.global = (unsigned char *)run.address + chunk.offset;
+    __builtin_assume(__isGlobal(chunk.global));
+    chunk.shared = run.shared + within;
+    chunk.low = max((int)(tile->low[0] - x), 0) * (int)a->window.size;
+    chunk.high = row_in_box(tile, y, z)
+                     ? min((int)(tile->high[0] - x), 1 << run_bits) * (int)a->window.size
+                     : 0;
+    return chunk;
+}
+
+DEVICE bool all_in_box(const linear_chunk *c, int from, int size) {
+    return c->offset + from >= c->low && c->offset + from + size <= c->high;
+}
+
+DEVICE bool any_in_box(const linear_chunk *c, int from, int size) {
+    return max(c->offset + from, c->low) < min(c->offset + from + size, c->high);
+}
+
+DEVICE void read_chunk(const linear_chunk *c, kernel_form form) {
+    if (all_in_box(c, 0, TXS_CHUNK)) {
+        __pipeline_memcpy_async(shared_at(c->shared), c->global, TXS_CHUNK);
+        return;
+    }
+    if (!any_in_box(c, 0, TXS_CHUNK)) return;
+    UNROLLED (int word = 0; word < TXS_CHUNK; word += 4) {
+        if (all_in_box(c, word, 4)) {
+            __pipeline_memcpy_async(shared_at(c->shared + word), c->global + word, 4);
+        } else if (form.grain == 1 && any_in_box(c, word, 4)) {
+            UNROLLED (int k = word; k < word + 4; k++)
+                if (all_in_box(c, k, 1)) *shared_at(c->shared + k) = __ldg(c->global + k);
+        }
+    }
+}
+
+/* The bits to write of one word of a chunk. The pattern follows the tile in shared memory. */
+DEVICE uint32_t bits_to_write(const txs_copy_args *a, const linear_chunk *c, int word,
+                              kernel_form form) {
+    const bool masked = a->mode == TXS_COPY_MASKED;
+    const uint32_t pattern = shared_start() + a->runs.tile_bytes + c->offset + word;
+    if (all_in_box(c, word, 4) && (form.grain == 4 || !masked || pattern % 4 == 0))
+        return masked ? *shared_word(pattern) : ~0U;
+    if (form.grain == 4 || !any_in_box(c, word, 4)) return 0;
+    uint32_t bits = 0;
+    ROLLED (int k = 0; k < 4; k++)
+        if (all_in_box(c, word + k, 1))
+            bits |= (masked ? *shared_at(pattern + k) : 0xFFU) << (8 * k);
+    return bits;
+}
+
+DEVICE void write_chunk(const txs_copy_args *a, const linear_chunk *c, kernel_form form) {
+    uint32_t bits[4] = {~0U, ~0U, ~0U, ~0U};
+    if (a->mode == TXS_COPY_MASKED || !all_in_box(c, 0, TXS_CHUNK)) {
+        if (!any_in_box(c, 0, TXS_CHUNK)) return;
+        UNROLLED (int w = 0; w < 4; w++) bits[w] = bits_to_write(a, c, 4 * w, form);
+    }
+    if ((bits[0] & bits[1] & bits[2] & bits[3]) == ~0U) {
+        *(uint4 *)c->global = *(const uint4 *)shared_at(c->shared);
+        return;
+    }
+    UNROLLED (int w = 0; w < 4; w++) {
+        if (bits[w] == ~0U) {
+            ((uint32_t *)c->global)[w] = *shared_word(c->shared + 4 * w);
+            continue;
+        }
+        ROLLED (int k = 0; form.grain == 1 && k < 4 && bits[w] >> (8 * k); k++) {
+            const uint32_t mask = byte_of(bits[w], k), at = 4 * w + k;
+            if (mask == 0xFF)
+                c->global[at] = *shared_at(c->shared + at);
+            else if (mask)
+                txs_move_bits(c->global, at, shared_at(c->shared), at, mask);
+        }
+    }
+}
+
+DEVICE held_records hold_records(const txs_copy_args *a, const block_tile *tile, kernel_form form) {
+    const thread_slot s = find_slot(&a->tiling, tile, form.source);
+    held_records held;
+    /* The shuffle tells the compiler that a warp agrees on its share, and so on its surfaces. */
+    held.share = form.grip == 1 ? __shfl_sync(~0U, threadIdx.x >> a->tiling.slot_bits, 0) : 0;
+    held.shares = form.grip == 1 ? TXS_BLOCK >> a->tiling.slot_bits : 1;
+    EACH_HELD (r) {
+        const uint32_t x = s.at[0] + (r << a->tiling.turn_bits);
+        const uint32_t within = low_bits(x, a->runs.run_bits);
+        const tile_run run = find_run(a, tile, x - within, s.at[1], s.at[2]);
+        held.cell[r] = cell_in_turn(&s, r);
+        held.image[r] =
+            pinned(run.shared + (uint32_t)run.address % TXS_CHUNK + within * a->window.size);
+    }
+    return held;
+}
+
+DEVICE void share_pattern(const txs_copy_args *a) {
+    if (threadIdx.x * 4 < a->window.size)
+        *shared_word(shared_start() + a->runs.tile_bytes + threadIdx.x * 4) =
+            a->pattern[threadIdx.x];
+}
+
+DEVICE void import_tile(const txs_copy_args *a, kernel_form form) {
+    const block_tile tile = find_tile(&a->tiling);
+    if (a->mode == TXS_COPY_FILL) share_pattern(a); /* the tile is empty, so this is every image */
+    ROLLED (uint32_t n = threadIdx.x; n < chunk_count(a); n += TXS_BLOCK) {
+        const linear_chunk chunk = find_chunk(a, &tile, n);
+        read_chunk(&chunk, form);
+    }
+    __pipeline_commit();
+    const held_records held = hold_records(a, &tile, form);
+    __pipeline_wait_prior(0);
+    __syncthreads();
+    store_window(&a->window, &held, form);
+}
+
+DEVICE void export_tile(const txs_copy_args *a, kernel_form form) {
+    const block_tile tile = find_tile(&a->tiling);
+    const held_records held = hold_records(a, &tile, form);
+    if (a->mode == TXS_COPY_MASKED) share_pattern(a);
+    if (a->mode == TXS_COPY_ZEROED) {
+        for (uint32_t n = threadIdx.x; n < a->runs.tile_bytes / TXS_CHUNK; n += TXS_BLOCK)
+            shared_chunks[n] = make_uint4(0, 0, 0, 0);
+        __syncthreads();
+    }
+    load_window(&a->window, &held, form);
+    __syncthreads();
+    ROLLED (uint32_t n = threadIdx.x; n < chunk_count(a); n += TXS_BLOCK) {
+        const linear_chunk chunk = find_chunk(a, &tile, n);
+        write_chunk(a, &chunk, form);
+    }
+}
+
+#endif

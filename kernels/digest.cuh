@@ -1,0 +1,101 @@
+/* The digest of a store, or of a buffer. Each thread has its own packed images in shared memory,
+ * so the threads meet only to add up. */
+#ifndef TXS_DIGEST_CUH
+#define TXS_DIGEST_CUH
+
+#include "kernels/pieces.cuh"
+#include "kernels/xxh64.cuh"
+
+DEVICE uint64_t shared_pair(uint32_t offset) { return *(const uint64_t *)shared_at(offset); }
+
+/* Loads each window and hashes its stripes. Returns where the tail begins in the last window. */
+DEVICE uint32_t hash_stripes(const txs_digest_args *a, const held_records *held, uint64_t *hash,
+                             kernel_form form) {
+    uint64_t lanes[TXS_LOADS][4];
+    EACH_HELD (r) xxh_start_lanes(lanes[r], hash[r]);
+    uint32_t at = 0;
+    ROLLED (uint32_t n = 0; n < (form.grip == 1 ? a->window_count : 1); n++) {
+        const txs_window *w = form.grip == 1 ? &a->windows[n] : &a->window;
+        load_window(w, held, form);
+        ROLLED (at = 0; at + TXS_STRIPE <= w->size; at += TXS_STRIPE)
+            EACH_HELD (r)
+                UNROLLED (int i = 0; i < 4; i++)
+                    lanes[r][i] = xxh_round(lanes[r][i], shared_pair(held->image[r] + at + 8 * i));
+    }
+    EACH_HELD (r) hash[r] = xxh_merge_lanes(lanes[r]);
+    return at;
+}
+
+/* Turns the held records' seeds into their hashes. A thread holds TXS_LOADS records exactly when
+ * they are shorter than a stripe. */
+DEVICE void hash_records(const txs_digest_args *a, const held_records *held, uint64_t *hash,
+                         kernel_form form) {
+    const uint32_t *image = held->image;
+    uint32_t at = 0;
+    if (form.grip == TXS_LOADS) {
+        load_window(&a->window, held, form);
+        EACH_HELD (r) hash[r] = xxh_start_short(hash[r]);
+    } else {
+        at = hash_stripes(a, held, hash, form);
+    }
+    EACH_HELD (r) hash[r] += a->size;
+
+    const uint32_t end = at + a->size % TXS_STRIPE;
+    ROLLED (; at + 8 <= end; at += 8)
+        EACH_HELD (r) hash[r] = xxh_add_8(hash[r], shared_pair(image[r] + at));
+    if (at + 4 <= end) {
+        EACH_HELD (r) hash[r] = xxh_add_4(hash[r], *shared_word(image[r] + at));
+        at += 4;
+    }
+    ROLLED (; form.grain == 1 && at < end; at++)
+        EACH_HELD (r) hash[r] = xxh_add_1(hash[r], *shared_at(image[r] + at));
+    EACH_HELD (r) hash[r] = xxh_finish(hash[r]);
+}
+
+DEVICE void add_up(unsigned long long *total, unsigned long long sum) {
+    __shared__ unsigned long long warp_sums[TXS_BLOCK / 32];
+    UNROLLED (int lanes = 16; lanes; lanes /= 2) sum += __shfl_xor_sync(~0U, sum, lanes);
+    if (threadIdx.x % 32 == 0) warp_sums[threadIdx.x / 32] = sum;
+    __syncthreads();
+    if (threadIdx.x) return;
+    UNROLLED (int warp = 1; warp < TXS_BLOCK / 32; warp++) sum += warp_sums[warp];
+    atomicAdd(total, sum);
+}
+
+DEVICE void digest_tile(const txs_digest_args *a, kernel_form form) {
+    const block_tile tile = find_tile(&a->tiling);
+    const thread_slot s = find_slot(&a->tiling, &tile, form.source);
+    const uint32_t turn_bits = a->tiling.turn_bits;
+    uint64_t seed = a->seed, address = tile.address;
+    UNROLLED (int axis = 0; axis < 3; axis++) {
+        seed += (tile.origin[axis] + s.at[axis]) * a->seed_step[axis];
+        address += s.at[axis] * a->tiling.pitch[axis];
+    }
+    held_records held;
+    held.alignment = a->alignment;
+    held.share = 0;
+    held.shares = 1;
+    EACH_HELD (r)
+        held.image[r] = pinned(shared_start() + (r * TXS_BLOCK + threadIdx.x) * a->image_pitch);
+
+    uint64_t sum = 0;
+    ROLLED (uint32_t turn = 0; turn < 1U << (a->tiling.tile_bits[0] - turn_bits);
+            turn += form.grip) {
+        uint64_t hash[TXS_LOADS];
+        bool any = false;
+        EACH_HELD (r) {
+            held.cell[r] = cell_in_turn(&s, turn + r);
+            held.address[r] = address;
+            hash[r] = seed;
+            any |= held.cell[r].valid;
+            seed += a->seed_step[0] << turn_bits;
+            address += a->tiling.pitch[0] << turn_bits;
+        }
+        if (!__any_sync(~0U, any)) continue;
+        hash_records(a, &held, hash, form);
+        EACH_HELD (r) sum += held.cell[r].valid ? hash[r] : 0;
+    }
+    add_up(a->sum, sum);
+}
+
+#endif

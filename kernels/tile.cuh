@@ -1,0 +1,96 @@
+/* Which records a block and a thread take. */
+#ifndef TXS_TILE_CUH
+#define TXS_TILE_CUH
+
+#include "kernels/bulk.h"
+
+#define DEVICE static __device__ __forceinline__
+#define UNROLLED _Pragma("unroll") for
+#define ROLLED _Pragma("unroll 1") for
+
+/* What a kernel is built for. These are literals, which inlining folds away. */
+typedef struct kernel_form {
+    int source, grip, grain;
+} kernel_form;
+
+typedef struct block_tile {
+    uint64_t origin[3];
+    uint32_t low[3], high[3]; /* the part of the tile that is in the box */
+    uint64_t address;         /* of its origin, in the buffer */
+} block_tile;
+
+typedef struct thread_slot {
+    uint32_t at[3];        /* its record in the first turn, within the tile */
+    uint32_t first, turns; /* the turns in which its record is in the box */
+    txs_cell cell;
+    uint32_t cell_step; /* along x, at each turn */
+} thread_slot;
+
+/* Hides where a value came from. Otherwise nvcc works it out afresh in each branch that uses it. */
+DEVICE uint32_t pinned(uint32_t value) {
+    asm volatile("" : "+r"(value));
+    return value;
+}
+
+DEVICE uint32_t low_bits(uint32_t value, uint32_t bits) { return value & ((1U << bits) - 1); }
+
+DEVICE block_tile find_tile(const txs_tiling *t) {
+    const uint32_t block[3] = {blockIdx.x >> t->depth_bits, blockIdx.y,
+                               blockIdx.z << t->depth_bits | low_bits(blockIdx.x, t->depth_bits)};
+    block_tile tile;
+    tile.address = t->address;
+    UNROLLED (int a = 0; a < 3; a++) {
+        const uint32_t bits = t->tile_bits[a];
+        tile.origin[a] = ((t->first[a] >> bits) + block[a]) << bits;
+        tile.low[a] = block[a] ? 0 : low_bits((uint32_t)t->first[a], bits);
+        const int64_t left = (int64_t)(t->end[a] - tile.origin[a]);
+        tile.high[a] = left <= 0 ? 0 : left >> bits ? 1U << bits : (uint32_t)left;
+        tile.address += tile.origin[a] * t->pitch[a];
+    }
+    return tile;
+}
+
+DEVICE bool row_in_box(const block_tile *tile, uint32_t y, uint32_t z) {
+    return y >= tile->low[1] && y < tile->high[1] && z >= tile->low[2] && z < tile->high[2];
+}
+
+DEVICE thread_slot find_slot(const txs_tiling *t, const block_tile *tile, int source) {
+    /* From the low bits up: 4 along x, 8 along y, then the rest of x, y and z. */
+    const uint32_t n = low_bits(threadIdx.x, t->slot_bits), x_bits = t->turn_bits;
+    const uint32_t y_bits = t->tile_bits[1], warp_y_bits = min(y_bits, 3U);
+    thread_slot s;
+    s.at[0] = low_bits((n & 3) | (n >> (2 + warp_y_bits) << 2), x_bits);
+    s.at[1] = low_bits(low_bits(n >> 2, warp_y_bits) | (n >> (x_bits + warp_y_bits) << 3), y_bits);
+    s.at[2] = n >> (x_bits + y_bits);
+
+    const uint32_t after = (1U << x_bits) - 1 - s.at[0];
+    s.first = pinned((tile->low[0] + after) >> x_bits);
+    s.turns = pinned(
+        row_in_box(tile, s.at[1], s.at[2]) ? ((tile->high[0] + after) >> x_bits) - s.first : 0);
+
+    const uint32_t z = (uint32_t)tile->origin[2] + s.at[2];
+    if (source == TXS_SURFACE_LAYERED && t->is_list) {
+        /* A tile lies within 8 rows of a slab, so a step along the list is a step along x. */
+        s.cell = txs_fold_cell(t->fold, tile->origin[0] + s.at[0], z);
+        s.cell_step = 1U << (x_bits - 3);
+    } else {
+        s.cell.x = (int)((uint32_t)tile->origin[0] + s.at[0]);
+        s.cell.y = (int)((uint32_t)tile->origin[1] + s.at[1]);
+        s.cell.z = (int)z;
+        s.cell.surface = (txs_surface)source;
+        s.cell_step = 1U << x_bits;
+    }
+    s.cell.x = (int)pinned(s.cell.x);
+    s.cell.y = (int)pinned(s.cell.y);
+    s.cell.z = (int)pinned(s.cell.z);
+    return s;
+}
+
+DEVICE txs_cell cell_in_turn(const thread_slot *s, uint32_t turn) {
+    txs_cell cell = s->cell;
+    cell.x += (int)(turn * s->cell_step);
+    cell.valid = turn - s->first < s->turns;
+    return cell;
+}
+
+#endif

@@ -1,0 +1,185 @@
+/* The CUDA back end: a store's planes as arrays from cudaMalloc3DArray. */
+#include "codecs/numbers.h"
+#include "src/cuda/cuda.h"
+#include "src/cuda/staging.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+/* What views point to in device memory. */
+typedef struct view_data {
+    txs_fault fault;
+    uint64_t handles[];
+} view_data;
+
+typedef struct cuda_store {
+    txs_surfaces surfaces;
+    cudaArray_t *arrays; /* beside the handles; NULL for a plane that shares the one before it */
+    size_t count;
+    view_data *view_data;
+    atomic_bool viewed; /* until then no fault is possible, and waiting need not look for one */
+} cuda_store;
+
+static const txs_surfaces *surfaces_of(const txs_store *store) {
+    return &((const cuda_store *)store->state)->surfaces;
+}
+
+static txs_status create_array(const txs_layout *layout, const txs_plan_plane *plane,
+                               cudaArray_t *array, uint64_t *handle) {
+    const int second = plane->width > 4 ? 32 : 0, rest = plane->width > 8 ? 32 : 0;
+    const struct cudaChannelFormatDesc format = {32, second, rest, rest,
+                                                 plane->floats ? cudaChannelFormatKindFloat
+                                                               : cudaChannelFormatKindSigned};
+    const struct cudaExtent extent = {layout->extent[0], layout->extent[1] * (size_t)plane->rows,
+                                      layout->extent[2]};
+    const unsigned flags =
+        cudaArraySurfaceLoadStore | (layout->surface == TXS_SURFACE_LAYERED ? cudaArrayLayered : 0);
+    TXS_TRY(TXS_CUDA(cudaMalloc3DArray, array, &format, extent, flags));
+    const struct cudaResourceDesc resource = {.resType = cudaResourceTypeArray,
+                                              .res.array.array = *array};
+    cudaSurfaceObject_t surface = 0;
+    TXS_TRY(TXS_CUDA(cudaCreateSurfaceObject, &surface, &resource));
+    *handle = surface;
+    return TXS_OK;
+}
+
+static txs_status fill_regions(const txs_store *store, const txs_route *route, const void *value,
+                               const txs_regions *regions, txs_stream stream) {
+    txs_copier copier = {store, surfaces_of(store), TXS_UP, .keep = true, .value = value};
+    txs_status status = txs_copier_prepare(&copier, route);
+    for (size_t i = 0; i < regions->count && status == TXS_OK; i++)
+        status = txs_copier_launch(&copier, &regions->items[i], stream);
+    txs_windows_free(&copier.windows);
+    return status;
+}
+
+static txs_status create_arrays(const txs_store *store, cuda_store *cuda) {
+    uint64_t *handles = cuda->surfaces.handles;
+    for (size_t i = 0; i < cuda->count; i++) {
+        const txs_plan_plane *plane = &store->plan.planes[i % store->plan.plane_count];
+        if (plane->row)
+            handles[i] = handles[i - 1];
+        else
+            TXS_TRY(create_array(&cuda->surfaces.layout, plane, &cuda->arrays[i], &handles[i]));
+    }
+
+    txs_stream stream = cudaStreamPerThread;
+    const size_t table = cuda->surfaces.layout.sets > 1 ? cuda->count * sizeof *handles : 0;
+    TXS_TRY(TXS_CUDA(cudaMalloc, (void **)&cuda->view_data, sizeof(view_data) + table));
+    TXS_TRY(TXS_CUDA(cudaMemsetAsync, cuda->view_data, 0, sizeof(view_data), stream));
+    if (table)
+        TXS_TRY(TXS_CUDA(cudaMemcpyAsync, cuda->view_data->handles, handles, table,
+                         cudaMemcpyHostToDevice, stream));
+
+    static const unsigned char zeros[TXS_MAX_RECORD_SIZE];
+    const txs_region whole = txs_shape_region(store->shape);
+    const txs_regions all = txs_region_range(&whole, 0, txs_region_records(&whole));
+    TXS_TRY(fill_regions(store, &store->whole.packed_texels, zeros, &all, stream));
+    return TXS_CUDA(cudaStreamSynchronize, stream);
+}
+
+static txs_status create(txs_store *store) {
+    cuda_store *cuda = calloc(1, sizeof *cuda);
+    if (!cuda) return TXS_NO_MEMORY("a store");
+    store->state = cuda;
+    txs_surfaces *s = &cuda->surfaces;
+    TXS_TRY(txs_gpu_open(store->device, &s->gpu));
+    TXS_TRY(txs_layout_choose(&store->plan, store->shape, &s->gpu->info, &s->layout));
+
+    const size_t bytes = txs_store_describe(store).records * store->plan.stored_size;
+    txs_status status = TXS_ERROR_MEMORY;
+    if (bytes <= s->gpu->info.memory) {
+        const size_t count = s->layout.sets * store->plan.plane_count;
+        s->handles = calloc(count, sizeof *s->handles);
+        cuda->arrays = calloc(count, sizeof(cudaArray_t));
+        if (!s->handles || !cuda->arrays) return TXS_NO_MEMORY("a store");
+        cuda->count = count;
+        TXS_TRY(txs_gpu_enter(s->gpu));
+        status = txs_gpu_leave(create_arrays(store, cuda));
+    }
+    if (status != TXS_ERROR_MEMORY) return status;
+    return TXS_FAIL(status,
+                    "out of memory on cuda:%d, which has %zu bytes in all, for a store of %zu",
+                    store->device, s->gpu->info.memory, bytes);
+}
+
+static void destroy(txs_store *store) {
+    cuda_store *cuda = store->state;
+    if (!cuda) return;
+    txs_surfaces *s = &cuda->surfaces;
+    if (cuda->count && txs_gpu_enter(s->gpu) == TXS_OK) {
+        cudaDeviceSynchronize(); /* cudaFreeArray does not promise to, and a view has no stream */
+        for (size_t i = 0; i < cuda->count; i++) {
+            if (!cuda->arrays[i]) continue;
+            if (s->handles[i]) cudaDestroySurfaceObject(s->handles[i]);
+            cudaFreeArray(cuda->arrays[i]);
+        }
+        if (cuda->view_data) cudaFree(cuda->view_data);
+        txs_gpu_leave(TXS_OK);
+    }
+    if (s->gpu) txs_gpu_close(s->gpu);
+    free(s->handles);
+    free((void *)cuda->arrays);
+    free(cuda);
+}
+
+static txs_status copy(const txs_store *store, const txs_job *job, txs_direction direction) {
+    const txs_copier copier = {store, surfaces_of(store), .direction = direction};
+    TXS_TRY(txs_gpu_enter(copier.surfaces->gpu));
+    return txs_gpu_leave(txs_staging_copy(copier, job));
+}
+
+static txs_status fill(const txs_store *store, const txs_job *job) {
+    TXS_TRY(txs_gpu_enter(surfaces_of(store)->gpu));
+    txs_status status = job->location.ordered ? txs_cuda_wait(job->stream) : TXS_OK;
+    if (status == TXS_OK)
+        status = fill_regions(store, &job->selection->buffer_texels, txs_region_data(&job->box),
+                              &job->regions, job->stream);
+    return txs_gpu_leave(status);
+}
+
+static txs_status digest_on(const txs_plan *plan, const txs_surfaces *surfaces, const txs_job *job,
+                            uint64_t *result) {
+    TXS_TRY(txs_gpu_enter(surfaces->gpu));
+    return txs_gpu_leave(txs_launch_digest(plan, surfaces, job, result));
+}
+
+static txs_status digest(const txs_store *store, const txs_job *job, uint64_t *result) {
+    return digest_on(&store->plan, surfaces_of(store), job, result);
+}
+
+txs_status txs_cuda_digest_buffer(const txs_job *job, uint64_t *result) {
+    txs_surfaces none = {.gpu = NULL};
+    TXS_TRY(txs_gpu_open(job->location.device, &none.gpu));
+    const txs_status status = digest_on(NULL, &none, job, result);
+    txs_gpu_close(none.gpu);
+    return status;
+}
+
+static void view(const txs_store *store, txs_view *result, uint64_t *handles) {
+    cuda_store *cuda = store->state;
+    cuda->viewed = true;
+    result->fold = cuda->surfaces.layout.fold;
+    result->fault = &cuda->view_data->fault;
+    if (cuda->surfaces.layout.sets > 1) result->layer_handles = cuda->view_data->handles;
+    memcpy(handles, cuda->surfaces.handles, store->plan.plane_count * sizeof *handles);
+}
+
+static txs_status take_fault(const cuda_store *cuda, txs_stream stream, txs_fault *fault) {
+    txs_fault *pending = &cuda->view_data->fault;
+    if (cuda->viewed)
+        TXS_TRY(TXS_CUDA(cudaMemcpyAsync, fault, pending, sizeof *fault, cudaMemcpyDeviceToHost,
+                         stream));
+    TXS_TRY(txs_cuda_wait(stream));
+    if (fault->kind == TXS_FAULT_NONE) return TXS_OK;
+    TXS_TRY(TXS_CUDA(cudaMemsetAsync, pending, 0, sizeof *pending, stream));
+    return txs_cuda_wait(stream);
+}
+
+static txs_status wait(const txs_store *store, txs_stream stream, txs_fault *fault) {
+    TXS_TRY(txs_gpu_enter(surfaces_of(store)->gpu));
+    return txs_gpu_leave(take_fault(store->state, stream, fault));
+}
+
+static const txs_backend backend = {create, destroy, copy, fill, digest, view, wait};
+const txs_backend *const txs_cuda_backend = &backend;

@@ -1,0 +1,125 @@
+#include "src/cuda/gpu.h"
+
+#include "src/cuda/cuda.h"
+
+#include <stdlib.h>
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t lane_freed = PTHREAD_COND_INITIALIZER;
+static txs_gpu *open_gpus;
+
+txs_status txs_gpu_enter(const txs_gpu *gpu) { return TXS_DRIVER(cuCtxPushCurrent, gpu->context); }
+
+txs_status txs_gpu_leave(txs_status status) {
+    CUcontext ours = NULL;
+    (void)txs_driver.cuCtxPopCurrent(&ours);
+    return status;
+}
+
+static txs_status connect_to(txs_gpu *gpu) {
+    TXS_TRY(txs_driver_load());
+    TXS_TRY(txs_cuda_describe(gpu->ordinal, &gpu->info));
+    TXS_TRY(TXS_DRIVER(cuDeviceGet, &gpu->device, gpu->ordinal));
+    return TXS_DRIVER(cuDevicePrimaryCtxRetain, &gpu->context, gpu->device);
+}
+
+static txs_status find_or_add(int ordinal, txs_gpu **found) {
+    txs_gpu *gpu = open_gpus;
+    while (gpu && gpu->ordinal != ordinal) gpu = gpu->next;
+    if (!gpu) {
+        gpu = calloc(1, sizeof *gpu);
+        if (!gpu) return TXS_NO_MEMORY("a GPU's state");
+        gpu->ordinal = ordinal;
+        const txs_status status = connect_to(gpu);
+        if (status != TXS_OK) {
+            free(gpu);
+            return status;
+        }
+        gpu->next = open_gpus;
+        open_gpus = gpu;
+    }
+    gpu->users++;
+    *found = gpu;
+    return TXS_OK;
+}
+
+txs_status txs_gpu_open(int ordinal, txs_gpu **gpu) {
+    pthread_mutex_lock(&lock);
+    const txs_status status = find_or_add(ordinal, gpu);
+    pthread_mutex_unlock(&lock);
+    return status;
+}
+
+static void free_lane(const txs_lane *lane) {
+    for (const txs_slot *slot = lane->slots; slot < lane->slots + 2; slot++) {
+        if (slot->memory[TXS_STAGING_PINNED]) cudaFreeHost(slot->memory[TXS_STAGING_PINNED]);
+        if (slot->memory[TXS_STAGING_DEVICE]) cudaFree(slot->memory[TXS_STAGING_DEVICE]);
+        if (slot->stream) cudaStreamDestroy(slot->stream);
+        if (slot->idle) cudaEventDestroy(slot->idle);
+    }
+    if (lane->start) cudaEventDestroy(lane->start);
+}
+
+void txs_gpu_close(txs_gpu *gpu) {
+    pthread_mutex_lock(&lock);
+    if (--gpu->users == 0) {
+        txs_gpu **link = &open_gpus;
+        while (*link != gpu) link = &(*link)->next;
+        *link = gpu->next;
+        if (txs_gpu_enter(gpu) == TXS_OK) {
+            for (int i = 0; i < TXS_LANES; i++) free_lane(&gpu->lanes[i]);
+            txs_gpu_leave(TXS_OK);
+        }
+        (void)txs_driver.cuDevicePrimaryCtxRelease(gpu->device);
+        free(gpu);
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+static txs_status equip_slot(txs_slot *slot, txs_staging staging) {
+    if (!slot->stream)
+        TXS_TRY(TXS_CUDA(cudaStreamCreateWithFlags, &slot->stream, cudaStreamNonBlocking));
+    if (!slot->idle)
+        TXS_TRY(TXS_CUDA(cudaEventCreateWithFlags, &slot->idle, cudaEventDisableTiming));
+    void **memory = &slot->memory[staging];
+    if (*memory) return TXS_OK;
+    return staging == TXS_STAGING_PINNED ? TXS_CUDA(cudaMallocHost, memory, TXS_SLOT_BYTES)
+                                         : TXS_CUDA(cudaMalloc, memory, TXS_SLOT_BYTES);
+}
+
+static txs_status equip_lane(txs_lane *lane, txs_staging staging) {
+    if (!lane->start)
+        TXS_TRY(TXS_CUDA(cudaEventCreateWithFlags, &lane->start, cudaEventDisableTiming));
+    TXS_TRY(equip_slot(&lane->slots[0], staging));
+    return equip_slot(&lane->slots[1], staging);
+}
+
+txs_status txs_lanes_take(txs_gpu *gpu, txs_staging staging, txs_lane **lanes, unsigned *count) {
+    unsigned taken = 0;
+    pthread_mutex_lock(&lock);
+    for (;;) {
+        for (txs_lane *lane = gpu->lanes; lane < gpu->lanes + TXS_LANES && taken < *count; lane++) {
+            if (lane->taken) continue;
+            lane->taken = true;
+            lanes[taken++] = lane;
+        }
+        if (taken) break;
+        pthread_cond_wait(&lane_freed, &lock);
+    }
+    pthread_mutex_unlock(&lock);
+
+    /* Short of memory, a transfer makes do with the lanes that it has. */
+    txs_status status = TXS_OK;
+    for (*count = 0; *count < taken; ++*count)
+        if ((status = equip_lane(lanes[*count], staging)) != TXS_OK) break;
+    txs_lanes_give(lanes + *count, taken - *count);
+    return *count && status == TXS_ERROR_MEMORY ? TXS_OK : status;
+}
+
+void txs_lanes_give(txs_lane *const *lanes, unsigned count) {
+    if (!count) return;
+    pthread_mutex_lock(&lock);
+    for (unsigned i = 0; i < count; i++) lanes[i]->taken = false;
+    pthread_cond_broadcast(&lane_freed);
+    pthread_mutex_unlock(&lock);
+}

@@ -1,0 +1,170 @@
+#include "src/cuda/launch.h"
+
+#include "codecs/numbers.h"
+#include "src/cuda/tiling.h"
+#include "tune.h"
+
+typedef enum verb { import, export, digest, VERBS } verb;
+
+extern const unsigned long long txs_bulk_fatbin[];
+
+static CUkernel kernels[VERBS][TXS_SOURCES][TXS_LOADS + 1][2];
+static CUresult load_result;
+
+static CUkernel *kernel_for(verb what, int source, unsigned grip, unsigned grain) {
+    return &kernels[what][source][grip][grain == 4];
+}
+
+static void find_kernel(CUlibrary library, const char *name, CUkernel *kernel) {
+    if (load_result == CUDA_SUCCESS)
+        load_result = txs_driver.cuLibraryGetKernel(kernel, library, name);
+}
+
+/* A library belongs to no context, so this serves every GPU, and outlasts a reset. */
+static void load_kernels(void) {
+    CUlibrary library = NULL;
+    const void *image = txs_bulk_fatbin;
+    if (getenv("T_BIN")) {
+        void *m = calloc(1, 1 << 24);
+        FILE *f = fopen(getenv("T_BIN"), "rb");
+        if (!fread(m, 1, 1 << 24, f)) abort();
+        image = m;
+    }
+    load_result = txs_driver.cuLibraryLoadData(&library, image, NULL, NULL, 0, NULL, NULL, 0);
+#define FIND(what, source, grip, grain)                                                            \
+    find_kernel(library, "txs_" #what "_" #source "_" #grip "_" #grain,                            \
+                kernel_for(what, source, grip, grain));
+    TXS_EACH_SURFACE(FIND, import)
+    TXS_EACH_SURFACE(FIND, export)
+    TXS_EACH_SOURCE(FIND, digest)
+}
+
+static txs_status launch(verb what, txs_form form, void *args, txs_stream stream) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_kernels);
+    TXS_TRY(txs_cuda_status((int)load_result, "loading the bulk kernels"));
+    return TXS_DRIVER(cuLaunchKernel,
+                      (CUfunction)*kernel_for(what, form.source, form.grip, form.grain),
+                      form.grid.x, form.grid.y, form.grid.z, TXS_BLOCK, 1, 1, form.shared_bytes,
+                      stream, &args, NULL);
+}
+
+static void set_handles(const txs_plan *plan, const txs_surfaces *surfaces, const txs_region *box,
+                        txs_window *window) {
+    const size_t set = surfaces->layout.sets > 1 ? box->origin[3] : 0;
+    for (txs_piece *p = window->pieces; p < window->pieces + txs_window_pieces(window); p++)
+        p->handle = surfaces->handles[set * plan->plane_count + p->plane];
+}
+
+/* ---- Import and export ---- */
+
+txs_status txs_copier_prepare(txs_copier *copier, const txs_route *route) {
+    return txs_windows_create(&copier->store->plan, route, tune("T_CW", TXS_WINDOW_BYTES),
+                              copier->keep, &copier->windows);
+}
+
+static void set_mode(const txs_copier *c, txs_copy_args *args) {
+    const size_t offset = args->window.offset, size = args->window.size;
+    const unsigned char *pattern = c->windows.mask + offset;
+    bool gaps = false;
+    for (size_t i = 0; i < size; i++) gaps |= pattern[i] != 0xFF;
+    args->mode = TXS_COPY_PLAIN;
+    if (c->direction == TXS_DOWN && gaps) args->mode = c->keep ? TXS_COPY_MASKED : TXS_COPY_ZEROED;
+    if (c->value) {
+        args->mode = TXS_COPY_FILL;
+        pattern = (const unsigned char *)c->value + offset;
+    }
+    memcpy(args->pattern, pattern, size);
+}
+
+static txs_status copy_box(const txs_copier *c, txs_region box, txs_stream stream) {
+    const uintptr_t address = box.address;
+    txs_copy_args args = {.mode = TXS_COPY_PLAIN};
+    for (size_t i = 0; i < c->windows.count; i++) {
+        args.window = c->windows.items[i];
+        set_handles(&c->store->plan, c->surfaces, &box, &args.window);
+        set_mode(c, &args);
+        box.address = c->value ? 0 : address + args.window.offset;
+        const txs_form form =
+            txs_tiling_copy(&c->surfaces->layout, c->store->shape.rank, &box, &args);
+        TXS_TRY(launch(c->direction == TXS_UP ? import : export, form, &args, stream));
+    }
+    return TXS_OK;
+}
+
+txs_status txs_copier_launch(const txs_copier *copier, const txs_region *region,
+                             txs_stream stream) {
+    size_t at[TXS_AXES] = {0}, step[TXS_AXES];
+    txs_tiling_limit(copier->store->shape.rank, step);
+    do TXS_TRY(copy_box(copier, txs_region_cut(region, at, step), stream));
+    while (txs_region_advance(region, at, step));
+    return TXS_OK;
+}
+
+/* ---- The digest ---- */
+
+typedef struct digester {
+    const txs_plan *plan;
+    const txs_surfaces *surfaces;
+    const txs_job *job;
+    txs_windows windows;
+    txs_digest_args args;
+} digester;
+
+static txs_status digest_box(digester *d, const txs_region *box) {
+    txs_form form = txs_tiling_digest(d->plan ? &d->surfaces->layout : NULL, d->job->shape, box,
+                                      txs_job_item_size(d->job), &d->args);
+    bool words = d->plan || d->args.alignment >= 4;
+    for (txs_window *w = d->windows.items; w < d->windows.items + d->windows.count; w++) {
+        if (d->plan) set_handles(d->plan, d->surfaces, box, w);
+        words &= txs_window_is_words(w);
+    }
+    form.grain = words ? 4 : 1;
+    d->args.window = d->windows.items[0];
+    if (form.grip == 1) /* this copy has read the windows by the time it returns */
+        TXS_TRY(TXS_CUDA(cudaMemcpyAsync, (void *)d->args.windows, d->windows.items,
+                         d->windows.count * sizeof(txs_window), cudaMemcpyHostToDevice,
+                         d->job->stream));
+    return launch(digest, form, &d->args, d->job->stream);
+}
+
+static txs_status digest_job(digester *d, const txs_slot *slot, uint64_t *result) {
+    const txs_job *job = d->job;
+    d->args.sum = slot->memory[TXS_STAGING_DEVICE];
+    d->args.windows = (const txs_window *)(d->args.sum + 1);
+    d->args.window_count = (uint32_t)d->windows.count;
+    TXS_TRY(TXS_CUDA(cudaStreamWaitEvent, job->stream, slot->idle, 0));
+    TXS_TRY(TXS_CUDA(cudaMemsetAsync, d->args.sum, 0, sizeof *d->args.sum, job->stream));
+
+    size_t step[TXS_AXES];
+    txs_tiling_limit(job->shape.rank, step);
+    for (const txs_region *r = job->regions.items; r < job->regions.items + job->regions.count;
+         r++) {
+        size_t at[TXS_AXES] = {0};
+        do {
+            const txs_region box = txs_region_cut(r, at, step);
+            TXS_TRY(digest_box(d, &box));
+        } while (txs_region_advance(r, at, step));
+    }
+    return TXS_CUDA(cudaMemcpyAsync, result, d->args.sum, sizeof *result, cudaMemcpyDeviceToHost,
+                    job->stream);
+}
+
+txs_status txs_launch_digest(const txs_plan *plan, const txs_surfaces *surfaces, const txs_job *job,
+                             uint64_t *result) {
+    const txs_route *route = plan ? &job->selection->packed_texels : &job->selection->packed_buffer;
+    digester d = {plan, surfaces, job, .args.size = (uint32_t)route->size};
+    txs_lane *lane = NULL;
+    unsigned lanes = 1;
+    txs_status status =
+        txs_windows_create(plan, route, txs_tiling_digest_window(route->size), false, &d.windows);
+    if (status == TXS_OK) status = txs_lanes_take(surfaces->gpu, TXS_STAGING_DEVICE, &lane, &lanes);
+    if (status == TXS_OK) {
+        status = digest_job(&d, lane->slots, result);
+        const txs_status waited = TXS_CUDA(cudaStreamSynchronize, job->stream);
+        if (status == TXS_OK) status = waited;
+        txs_lanes_give(&lane, 1);
+    }
+    txs_windows_free(&d.windows);
+    return status;
+}

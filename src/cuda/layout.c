@@ -1,0 +1,100 @@
+#include "src/cuda/layout.h"
+
+#include "codecs/error.h"
+#include "codecs/numbers.h"
+#include "src/shape.h"
+#include "tune.h"
+
+enum {
+    MIN_WIDTH_BITS = 6, /* so that 8 rows of a slab hold any tile of the bulk kernels */
+    MIN_HEIGHT_BITS = 3,
+    ROW_BYTES = 64,   /* the driver pads a row to a multiple of this, */
+    BLOCK_ROWS = 128, /* and the height to a power of two, or beyond this to a multiple of it */
+    WASTE_SHARE = 64  /* a folding that wastes less than one part in this many is good enough */
+};
+
+/* The first array stacks the most planes. */
+static size_t stack_of(const txs_plan *plan) { return (size_t)plan->planes[0].rows; }
+
+static txs_status check_limit(txs_shape shape, int axis, size_t limit, const char *arrays,
+                              size_t stack) {
+    const size_t extent = txs_shape_region(shape).extent[axis];
+    const bool stacked = axis == 1 && stack > 1;
+    if (stacked) limit /= stack;
+    if (extent <= limit) return TXS_OK;
+    char text[TXS_SHAPE_TEXT];
+    return TXS_REFUSE("extent %s: %s %zu is over this GPU's limit of %zu for %s arrays%s",
+                      txs_shape_text(shape, text), txs_axis_names[axis], extent, limit, arrays,
+                      stacked ? " of this record with gather access" : "");
+}
+
+static size_t allocated_bytes(const txs_plan *plan, const size_t extent[3]) {
+    size_t bytes = 0;
+    for (const txs_plan_plane *p = plan->planes; p < plan->planes + plan->plane_count;
+         p += p->rows) {
+        const size_t height = extent[1] * (size_t)p->rows;
+        const size_t rows = height < BLOCK_ROWS ? (size_t)1 << txs_log2_up(height)
+                                                : txs_round_up(height, BLOCK_ROWS);
+        bytes += txs_round_up(extent[0] * (size_t)p->width, ROW_BYTES) * rows * extent[2];
+    }
+    return bytes;
+}
+
+/* A list that takes one slab has an array cut down to the part that it uses. */
+static txs_layout fold_into(txs_shape shape, unsigned width_bits, unsigned height_bits) {
+    const size_t count = txs_max(shape.width, 1), width = (size_t)1 << width_bits;
+    const size_t slabs = txs_divide_up(count, width << height_bits);
+    return (txs_layout){TXS_SURFACE_LAYERED,
+                        {width_bits, height_bits, (unsigned)slabs},
+                        {txs_min(width, txs_divide_up(count, 32) * 4),
+                         txs_min((size_t)1 << height_bits, txs_divide_up(count, 8 * width) * 8),
+                         slabs * shape.layers},
+                        1};
+}
+
+/* Takes the first folding that wastes little, or else the one that wastes least. Low slabs come
+ * first, because their texels lie in memory in the order of the list. */
+static txs_status fold_list(const txs_plan *plan, txs_shape shape, const size_t limit[3],
+                            txs_layout *best) {
+    const size_t needed = shape.width * shape.layers * plan->stored_size;
+    size_t least = SIZE_MAX;
+    for (unsigned h = tune("T_H", MIN_HEIGHT_BITS); stack_of(plan) << h <= limit[1]; h++) {
+        for (unsigned w = tune("T_W", 8); (size_t)1 << w <= limit[0]; w++) {
+            const txs_layout layout = fold_into(shape, w, h);
+            if (layout.extent[2] > limit[2]) continue;
+            const size_t bytes = allocated_bytes(plan, layout.extent);
+            if (bytes >= least) continue;
+            least = bytes;
+            *best = layout;
+            if (bytes - needed <= needed / WASTE_SHARE) return TXS_OK;
+        }
+    }
+    if (least < SIZE_MAX) return TXS_OK;
+    char text[TXS_SHAPE_TEXT];
+    return TXS_REFUSE(
+        "extent %s: the list is over this GPU's limit of %zu layers of %zu x %zu texels",
+        txs_shape_text(shape, text), limit[2], limit[0], limit[1]);
+}
+
+txs_status txs_layout_choose(const txs_plan *plan, txs_shape shape, const txs_device_info *gpu,
+                             txs_layout *layout) {
+    TXS_TRY(check_limit(shape, 3, gpu->max_layered[2], "layered", 1));
+    if (shape.rank == 1) return fold_list(plan, shape, gpu->max_layered, layout);
+    const size_t *limit = gpu->max_2d;
+    const char *arrays = "2D";
+    *layout = (txs_layout){TXS_SURFACE_2D, {0}, {shape.width, shape.height, 0}, 1};
+    if (shape.rank == 3) {
+        *layout = (txs_layout){
+            TXS_SURFACE_3D, {0}, {shape.width, shape.height, shape.depth}, shape.layers};
+        limit = gpu->max_3d;
+        arrays = "3D";
+        TXS_TRY(check_limit(shape, 2, limit[2], arrays, 1));
+    } else if (shape.layers > 1) {
+        layout->surface = TXS_SURFACE_LAYERED;
+        layout->extent[2] = shape.layers;
+        limit = gpu->max_layered;
+        arrays = "layered";
+    }
+    TXS_TRY(check_limit(shape, 0, limit[0], arrays, 1));
+    return check_limit(shape, 1, limit[1], arrays, stack_of(plan));
+}

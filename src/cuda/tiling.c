@@ -1,0 +1,152 @@
+#include "src/cuda/tiling.h"
+
+#include "codecs/digest.h"
+#include "codecs/numbers.h"
+#include "src/cuda/windows.h"
+#include "tune.h"
+
+enum {
+    WARP_BITS = 5,
+    WARP_X_BITS = 2,
+    WARP_Y_BITS = 3,
+    BANK_BYTES = 128,
+    DIGEST_BLOCK_BYTES = 32768, /* enough to hide a block's start and its one atomic addition */
+    DIGEST_MIN_BLOCKS = 2048    /* enough to fill a GPU */
+};
+
+static unsigned least(unsigned a, unsigned b) { return a < b ? a : b; }
+
+/* The axis of a region that is a kernel's third. */
+static int third_axis(int rank) { return rank == 3 ? 2 : 3; }
+
+void txs_tiling_limit(int rank, size_t extent[TXS_AXES]) {
+    extent[0] = (size_t)1 << 32;
+    extent[1] = extent[2] = extent[3] = 1 << 15; /* a grid's y and z stop at 65535 */
+    if (rank == 3) extent[3] = 1;
+}
+
+static txs_tiling place_box(const txs_layout *layout, int rank, const txs_region *box) {
+    txs_tiling t = {.is_list = layout && rank == 1, .address = box->address};
+    if (layout) t.fold = layout->fold;
+    for (int a = 0; a < 3; a++) {
+        const int axis = a < 2 ? a : third_axis(rank);
+        t.first[a] = box->origin[axis];
+        t.end[a] = box->origin[axis] + box->extent[axis];
+        /* A pitch that is never stepped over must not spoil the alignment. */
+        t.pitch[a] = a == 0 || box->extent[axis] > 1 ? box->pitch[axis] : 0;
+        t.address -= t.first[a] * t.pitch[a];
+    }
+    return t;
+}
+
+static unsigned extent_bits(const txs_tiling *t, int axis) {
+    return txs_log2_up(t->end[axis] - t->first[axis]);
+}
+
+/* Shapes the tile. A warp covers 4 x 8 texels of a grid, or 32 records of anything else, and the
+ * other warps go along x, y and z as far as the box does. */
+static void shape_tile(txs_tiling *t, bool is_grid, unsigned slot_bits, unsigned grip_bits) {
+    unsigned y = is_grid ? least(extent_bits(t, 1), WARP_Y_BITS) : 0;
+    const unsigned min_x = t->is_list ? WARP_BITS : WARP_X_BITS;
+    unsigned x = (unsigned)txs_max(extent_bits(t, 0), min_x + grip_bits) - grip_bits;
+    x = least(x, slot_bits - y);
+    if (is_grid) x = least(x, tune("T_X", 99));
+    y = least(least(extent_bits(t, 1), slot_bits - x), tune("T_Y", 99));
+    const unsigned z = least(extent_bits(t, 2), slot_bits - x - y);
+    t->slot_bits = slot_bits;
+    t->turn_bits = slot_bits - y - z;
+    t->tile_bits[0] = t->turn_bits + grip_bits;
+    t->tile_bits[1] = y;
+    t->tile_bits[2] = z;
+}
+
+static txs_dim3 count_blocks(txs_tiling *t, int source) {
+    unsigned tiles[3];
+    for (int a = 0; a < 3; a++)
+        tiles[a] =
+            (unsigned)(((t->end[a] - 1) >> t->tile_bits[a]) - (t->first[a] >> t->tile_bits[a]) + 1);
+    /* A 3D array keeps several slices together in memory, so blocks that run together take those.
+     */
+    if (source == TXS_SURFACE_3D)
+        t->depth_bits = least(txs_log2_up(tiles[2] + 1) - 1, tune("T_Z", 3));
+    return (txs_dim3){tiles[0] << t->depth_bits, tiles[1],
+                      (unsigned)txs_divide_up(tiles[2], 1U << t->depth_bits)};
+}
+
+/* The largest power of two, up to a chunk, that divides the address of every `step` bytes. */
+static unsigned alignment_of(const txs_tiling *t, uint64_t step) {
+    return 1U << __builtin_ctzll(t->address | step | t->pitch[1] | t->pitch[2] | TXS_CHUNK);
+}
+
+/* Odd pitches, in chunks, spread a warp's records over the banks of shared memory. Within a run
+ * that happens by itself unless records are a multiple of 32 bytes, so those have short runs. */
+static txs_runs arrange_runs(const txs_tiling *t, size_t size, txs_copy_mode mode) {
+    txs_runs runs = {0};
+    if (mode == TXS_COPY_FILL) return runs;
+    if (t->pitch[0] == size && mode != TXS_COPY_MASKED)
+        while (runs.run_bits < t->tile_bits[0] &&
+               (size % 32 || (size << runs.run_bits) % BANK_BYTES))
+            runs.run_bits++;
+    const size_t lead = TXS_CHUNK - alignment_of(t, t->pitch[0] << runs.run_bits);
+    runs.chunks = (uint32_t)txs_divide_up(lead + (size << runs.run_bits), TXS_CHUNK);
+    runs.inverse = (uint32_t)txs_divide_up(1U << 31, runs.chunks);
+    runs.run_pitch = (runs.chunks | 1) * TXS_CHUNK;
+    runs.row_pitch = runs.run_pitch << (t->tile_bits[0] - runs.run_bits) | TXS_CHUNK;
+    runs.tile_bytes = runs.row_pitch << (t->tile_bits[1] + t->tile_bits[2]);
+    return runs;
+}
+
+txs_form txs_tiling_copy(const txs_layout *layout, int rank, const txs_region *box,
+                         txs_copy_args *args) {
+    /* Each thread gets about 64 bytes: several small records, or a share of a large one. */
+    const size_t size = args->window.size;
+    const unsigned size_bits = txs_log2_up(size), thread_bits = tune("T_B", 6);
+    const unsigned grip_bits = least(size_bits < thread_bits ? thread_bits - size_bits : 0, 2);
+    const unsigned share_bits = least(size_bits > thread_bits ? size_bits - thread_bits : 0, 2);
+    txs_tiling *t = &args->tiling;
+    *t = place_box(layout, rank, box);
+    shape_tile(t, rank > 1, TXS_BLOCK_BITS - share_bits, grip_bits);
+    args->runs = arrange_runs(t, size, args->mode);
+
+    const bool aligned = alignment_of(t, t->pitch[0]) >= 4;
+    if (!aligned) txs_window_use_bytes(&args->window);
+    return (txs_form){(int)layout->surface, 1U << grip_bits,
+                      aligned && txs_window_is_words(&args->window) ? 4 : 1,
+                      count_blocks(t, (int)layout->surface),
+                      args->runs.tile_bytes + TXS_WINDOW_BYTES};
+}
+
+/* A grip of more than 1 needs the whole record in one window. */
+static unsigned digest_grip(size_t size) {
+    return size < TXS_STRIPE ? TXS_LOADS : size <= tune("T_G2", 32) ? 2 : 1;
+}
+
+size_t txs_tiling_digest_window(size_t size) { return txs_min(size, tune("T_DW", 128)); }
+
+txs_form txs_tiling_digest(const txs_layout *layout, txs_shape shape, const txs_region *box,
+                           size_t item_size, txs_digest_args *args) {
+    txs_form form = {.source = layout ? (int)layout->surface : TXS_SOURCE_BUFFER,
+                     .grip = digest_grip(args->size)};
+    txs_tiling *t = &args->tiling;
+    *t = place_box(layout, shape.rank, box);
+    shape_tile(t, layout && shape.rank > 1, TXS_BLOCK_BITS, txs_log2_up(form.grip));
+    const unsigned widest =
+        least(extent_bits(t, 0), t->is_list ? t->fold.width_bits + WARP_Y_BITS : 31);
+    for (size_t records = (size_t)TXS_BLOCK * form.grip; t->tile_bits[0] < widest; records *= 2) {
+        if (records * args->size >= tune("T_DB", DIGEST_BLOCK_BYTES) ||
+            records * 2 * DIGEST_MIN_BLOCKS > txs_region_records(box))
+            break;
+        t->tile_bits[0]++;
+    }
+    form.grid = count_blocks(t, form.source);
+
+    const size_t slice = shape.width * shape.height;
+    args->seed = shape.rank == 3 ? box->origin[3] * slice * shape.depth * TXS_SEED_STEP : 0;
+    args->seed_step[0] = TXS_SEED_STEP;
+    args->seed_step[1] = shape.width * TXS_SEED_STEP;
+    args->seed_step[2] = slice * TXS_SEED_STEP;
+    args->alignment = alignment_of(t, t->pitch[0] | item_size);
+    args->image_pitch = (uint32_t)txs_round_up(txs_tiling_digest_window(args->size), 8) | 8;
+    form.shared_bytes = args->image_pitch * TXS_BLOCK * form.grip;
+    return form;
+}

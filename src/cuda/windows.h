@@ -1,0 +1,31 @@
+/* A route, as the tables that the bulk kernels read. This calls no CUDA function. */
+#ifndef TXS_WINDOWS_H
+#define TXS_WINDOWS_H
+
+#include "codecs/route.h"
+#include "kernels/bulk.h"
+
+typedef struct txs_windows {
+    txs_window *items;
+    size_t count;
+    unsigned char *mask; /* for each byte of the image, the bits that move */
+} txs_windows;
+
+/* Cuts a route's image into windows of at most `limit` bytes; all but the last are whole stripes.
+ * `plan` is NULL if the route's source is a buffer. With `trim`, the windows instead leave out the
+ * words at their ends where nothing moves. Free `windows` whatever the result. */
+txs_status txs_windows_create(const txs_plan *plan, const txs_route *route, size_t limit, bool trim,
+                              txs_windows *windows);
+void txs_windows_free(txs_windows *windows);
+
+static inline size_t txs_window_pieces(const txs_window *window) {
+    return window->ends[TXS_WIDTHS - 1];
+}
+
+/* Whether the window is whole words, and so is all that moves. */
+bool txs_window_is_words(const txs_window *window);
+
+/* Makes the window move bytes only, for images that are not aligned to words. */
+void txs_window_use_bytes(txs_window *window);
+
+#endif
