@@ -1,0 +1,172 @@
+/* What a GPU's stores take from the device, and what they leave of it. */
+#include <cuda_runtime_api.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "tests/model.h"
+#include "tests/store/ledger.h"
+#include "tests/store/suite.h"
+
+#define MIB ((size_t)1 << 20)
+#define GIB ((size_t)1 << 30)
+
+static size_t free_memory(void) {
+    size_t available = 0;
+    size_t total = 0;
+    ASSERT_CUDA(cudaMemGetInfo(&available, &total));
+    return available;
+}
+
+START_TEST(the_device_may_be_reset_between_stores) {
+    for (int round = 0; round < 2; round++) {
+        if (round) ASSERT_CUDA(cudaDeviceReset());
+        suite_round_trip(&body_schema, txs_shape_list(1000), (trip){0});
+        suite_round_trip(&body_schema, txs_shape_list(1000), (trip){.memory = MEMORY_DEVICE});
+        memory_release(&suite_pool);
+    }
+}
+END_TEST
+
+START_TEST(staging_is_bounded_and_goes_with_the_last_store) {
+    const size_t count = 300 * MIB / sizeof(point);
+    const size_t size = count * sizeof(point);
+    void *records = calloc(size, 1);
+    txs_store *store = NULL;
+    txs_threads_set(200);
+    ledger_open(0);
+    txs_status status =
+        txs_store_create(&point_schema, txs_shape_list(count), runner_device(), &store);
+    if (status == TXS_OK) status = txs_store_upload(store, records, size, NULL);
+    if (status == TXS_OK) status = txs_store_download(store, records, size, NULL);
+    if (status == TXS_OK) status = txs_store_verify(store, records, size, NULL, NULL);
+    txs_store_destroy(store);
+    const ledger book = ledger_close();
+    free(records);
+    ASSERT_OK(status);
+    ck_assert_uint_gt(book.pinned_bytes, 0);
+    ck_assert_uint_le(book.pinned_bytes, 128 * MIB);
+    ck_assert_uint_le(book.device_bytes, 128 * MIB);
+    ck_assert_int_eq(book.cuda_objects, 0);
+}
+END_TEST
+
+static const struct {
+    const char *members;
+    txs_access access;
+    size_t count, layers;
+} lists[] = {
+    {"f", TXS_SWEEP, GIB / 4 + 1, 1},        {"f3", TXS_SWEEP, 89478487, 1},
+    {"f4", TXS_SWEEP, GIB / 16 + 1, 1},      {"d7", TXS_SWEEP, 19173963, 1},
+    {"f19", TXS_SWEEP, 14128183, 1},         {"d32", TXS_SWEEP, GIB / 256 + 33, 1},
+    {"f1024", TXS_SWEEP, GIB / 4096 + 1, 1}, {"f12", TXS_GATHER, 22369627, 1},
+    {"d16", TXS_GATHER, GIB / 128 + 1, 1},   {"f4", TXS_SWEEP, MIB + 1, 64},
+};
+
+START_TEST(a_large_list_takes_little_more_than_its_texels) {
+    made_schema made;
+    schema_parse(&made, lists[_i].members)->access = lists[_i].access;
+    const txs_shape shape = txs_shape_layered(txs_shape_list(lists[_i].count), lists[_i].layers);
+    const size_t texels = shape.width * shape.layers * made.schema.size;
+    /* Another program on this GPU may allocate at the same moment, so there are three tries. */
+    size_t taken = SIZE_MAX;
+    for (int tries = 0; tries < 3 && taken > texels + texels / 20; tries++) {
+        const size_t before = free_memory();
+        txs_store *store = suite_store(&made.schema, shape);
+        taken = before - free_memory();
+        txs_store_destroy(store);
+    }
+    ck_assert_msg(taken <= texels + texels / 20,
+                  "%zu x %zu records of %s took %.1f%% of their texels", shape.width, shape.layers,
+                  lists[_i].members, 100.0 * (double)taken / (double)texels);
+}
+END_TEST
+
+static uint64_t range_digest(const txs_store *store, size_t first, size_t end) {
+    return suite_digest(store, &(txs_transfer){.part = txs_part_range(first, end - first)});
+}
+
+enum { WINDOW = 5000 };
+
+/* Uploads random bytes at `first` and checks them there. Returns the change in the digest. */
+static uint64_t write_window(txs_store *store, size_t first, unsigned char before) {
+    const txs_transfer window = {.part = txs_part_range(first, WINDOW)};
+    const unsigned char all = 0xFF;
+    unsigned char sent[WINDOW];
+    unsigned char back[WINDOW];
+    ASSERT_OK(txs_store_download(store, back, WINDOW, &window));
+    ck_assert_msg(back[0] == before && memcmp(back, back + 1, WINDOW - 1) == 0,
+                  "the records at %zu are not as they were filled", first);
+    rng_fill(&(rng){first}, sent, WINDOW);
+    ASSERT_OK(txs_store_upload(store, sent, WINDOW, &window));
+    ASSERT_OK(txs_store_download(store, back, WINDOW, &window));
+    ck_assert_msg(memcmp(back, sent, WINDOW) == 0, "the records at %zu differ", first);
+    uint64_t old_digest = 0;
+    uint64_t new_digest = 0;
+    for (size_t i = 0; i < WINDOW; i++) {
+        old_digest += model_hash(&before, &all, 1, first + i);
+        new_digest += model_hash(&sent[i], &all, 1, first + i);
+    }
+    ck_assert_uint_eq(suite_digest(store, &window), new_digest);
+    return new_digest - old_digest;
+}
+
+#define PAST_32_BITS (4 * GIB + 70001)
+
+START_TEST(a_list_may_be_longer_than_32_bits_can_count) {
+    made_schema made;
+    const unsigned char value = 0x6B;
+    txs_store *store = suite_store(schema_parse(&made, "c"), txs_shape_list(PAST_32_BITS));
+    ASSERT_OK(txs_store_fill(store, &value, 1, NULL));
+    uint64_t expected = suite_digest(store, NULL);
+    /* An index cut to 32 bits would put the first window on the last. */
+    const size_t windows[] = {PAST_32_BITS - WINDOW, 4 * GIB - 777, 2 * GIB - 777, 70001 - WINDOW};
+    for (size_t i = 0; i < LENGTH(windows); i++) expected += write_window(store, windows[i], value);
+    ck_assert_uint_eq(suite_digest(store, NULL), expected);
+    const size_t cut = 3 * GIB + 13;
+    ck_assert_uint_eq(range_digest(store, 0, cut) + range_digest(store, cut, PAST_32_BITS),
+                      expected);
+    txs_store_destroy(store);
+}
+END_TEST
+
+START_TEST(a_buffer_that_was_pinned_stays_pinned) {
+    suite_round_trip(&point_schema, txs_shape_list(50000), (trip){.memory = MEMORY_REGISTERED});
+    struct cudaPointerAttributes attributes;
+    ASSERT_CUDA(cudaPointerGetAttributes(&attributes, suite_pool.data[MEMORY_REGISTERED]));
+    ck_assert_int_eq(attributes.type, cudaMemoryTypeHost);
+}
+END_TEST
+
+START_TEST(the_current_gpu_is_left_as_it_was) {
+    int current = -1;
+    ASSERT_CUDA(cudaSetDevice(1));
+    suite_round_trip(&body_schema, txs_shape_list(100000), (trip){0});
+    ASSERT_CUDA(cudaGetDevice(&current));
+    suite_round_trip(&body_schema, txs_shape_list(100000), (trip){.memory = MEMORY_DEVICE});
+    memory_release(&suite_pool);
+    ASSERT_CUDA(cudaSetDevice(runner_device()));
+    ck_assert_int_eq(current, 1);
+}
+END_TEST
+
+void add_resource_tests(Suite *suite) {
+    TCase *tests = suite_case(suite, "resources alone", true);
+    tcase_add_test(tests, the_device_may_be_reset_between_stores);
+    tcase_add_test(tests, staging_is_bounded_and_goes_with_the_last_store);
+}
+
+void add_capacity_tests(Suite *suite) {
+    TCase *tests = suite_case(suite, "resources", false);
+    int gpus = 0;
+    size_t available = 0;
+    size_t total = 0;
+    cudaGetDeviceCount(&gpus);
+    cudaMemGetInfo(&available, &total);
+    if (gpus > 1) tcase_add_test(tests, the_current_gpu_is_left_as_it_was);
+    tcase_add_test(tests, a_buffer_that_was_pinned_stays_pinned);
+    tcase_add_loop_test(tests, a_large_list_takes_little_more_than_its_texels, 0, LENGTH(lists));
+    if (available > 18 * GIB)
+        tcase_add_test(tests, a_list_may_be_longer_than_32_bits_can_count);
+    else
+        puts("Left out, for want of 18 GiB on the GPU: the list of over 2^32 records");
+}

@@ -1,0 +1,198 @@
+/* Calls take their place in the caller's stream. Each test holds a stream up with a gate, so that
+ * work done out of turn sees the wrong records. */
+#include <cuda_runtime_api.h>
+#include <semaphore.h>
+#include <time.h>
+
+#include "tests/store/suite.h"
+
+enum { COUNT = 349001, BYTES = COUNT * sizeof(point), BRIEFLY = 20, UNTIL_OPENED = 3000 };
+
+static struct {
+    sem_t opened;
+    struct timespec deadline;
+    bool timed_out;
+} gate;
+
+static unsigned char noise[2][BYTES];
+static unsigned char back[BYTES];
+static memory_pool pools[2];
+static txs_store *stores[2];
+static txs_transfer queued[2];
+
+static void wait_at_gate(void *unused) {
+    (void)unused;
+    gate.timed_out = sem_timedwait(&gate.opened, &gate.deadline) != 0;
+}
+
+/* Holds up the first stream until the gate is opened, or the time is up. */
+static void close_gate(long milliseconds) {
+    sem_init(&gate.opened, 0, 0);
+    clock_gettime(CLOCK_REALTIME, &gate.deadline);
+    const long nanoseconds = gate.deadline.tv_nsec + milliseconds * 1000000;
+    gate.deadline.tv_sec += nanoseconds / 1000000000;
+    gate.deadline.tv_nsec = nanoseconds % 1000000000;
+    ASSERT_CUDA(cudaLaunchHostFunc(queued[0].stream, wait_at_gate, NULL));
+}
+
+static void set_up(void) {
+    rng_fill(&(rng){7}, noise, sizeof noise);
+    for (int i = 0; i < 2; i++) {
+        stores[i] = suite_store(&point_schema, txs_shape_list(COUNT));
+        queued[i] = (txs_transfer){.stream = memory_stream(&pools[i]), .async = true};
+    }
+}
+
+static void tear_down(void) {
+    for (int i = 0; i < 2; i++) txs_store_destroy(stores[i]);
+}
+
+static void release_pools(void) {
+    for (int i = 0; i < 2; i++) memory_release(&pools[i]);
+}
+
+static unsigned char *load(int pool, memory_kind kind, const unsigned char *bytes) {
+    unsigned char *data = memory_load(&pools[pool], kind, bytes, BYTES);
+    ck_assert_ptr_nonnull(data);
+    return data;
+}
+
+static void assert_pool_holds(int pool, memory_kind kind, const unsigned char *bytes) {
+    ck_assert(memory_read(&pools[pool], kind, back, BYTES));
+    ck_assert_msg(memcmp(back, bytes, BYTES) == 0, "the %s buffer is wrong", memory_names[kind]);
+}
+
+static void assert_store_holds(int store, const unsigned char *bytes) {
+    ASSERT_OK(txs_store_download(stores[store], back, BYTES, NULL));
+    ck_assert_msg(memcmp(back, bytes, BYTES) == 0, "store %d is wrong", store);
+}
+
+/* Returns a buffer that holds noise[1], and will hold noise[0] once the gate has opened. */
+static unsigned char *late_buffer(memory_kind kind, long milliseconds) {
+    const unsigned char *source = memory_load(&suite_pool, MEMORY_DEVICE, noise[0], BYTES);
+    unsigned char *data = load(0, kind, noise[1]);
+    close_gate(milliseconds);
+    ASSERT_CUDA(cudaMemcpyAsync(data, source, BYTES, cudaMemcpyDefault, queued[0].stream));
+    return data;
+}
+
+START_TEST(async_calls_queue_in_order_and_do_not_wait) {
+    const memory_kind kind = (memory_kind)_i;
+    unsigned char *out = load(1, kind, noise[1]);
+    /* The first use of a kernel or of staging memory may wait for the whole device. */
+    ASSERT_OK(txs_store_upload(stores[0], out, BYTES, NULL));
+    ASSERT_OK(txs_store_download(stores[0], out, BYTES, NULL));
+
+    const unsigned char *in = late_buffer(kind, UNTIL_OPENED);
+    ASSERT_OK(txs_store_upload(stores[0], in, BYTES, &queued[0]));
+    ASSERT_OK(txs_store_download(stores[0], out, BYTES, &queued[0]));
+    sem_post(&gate.opened);
+    ASSERT_OK(txs_store_wait(stores[0], queued[0].stream));
+    assert_pool_holds(1, kind, noise[0]);
+    ck_assert_msg(!gate.timed_out, "an async call with %s memory waited", memory_names[kind]);
+}
+END_TEST
+
+START_TEST(waiting_calls_see_earlier_work) {
+    const memory_kind kind = (memory_kind)_i;
+    const txs_transfer in_turn = {.stream = queued[0].stream};
+    const txs_shape shape = txs_shape_list(COUNT);
+    ASSERT_OK(txs_store_upload(stores[0], late_buffer(kind, BRIEFLY), BYTES, &in_turn));
+    assert_store_holds(0, noise[0]);
+    ASSERT_OK(txs_store_verify(stores[0], late_buffer(kind, BRIEFLY), BYTES, &in_turn, NULL));
+
+    uint64_t digest = 0;
+    const uint64_t expected = suite_digest(stores[0], NULL);
+    ASSERT_OK(txs_buffer_digest(&point_schema, shape, late_buffer(kind, BRIEFLY), BYTES, &in_turn,
+                                &digest));
+    ck_assert_uint_eq(digest, expected);
+    ASSERT_OK(txs_store_upload(stores[1], late_buffer(kind, BRIEFLY), BYTES, &queued[0]));
+    ck_assert_uint_eq(suite_digest(stores[1], &in_turn), expected);
+}
+END_TEST
+
+START_TEST(a_host_store_follows_the_stream_of_its_buffer) {
+    txs_store_destroy(stores[0]);
+    ASSERT_OK(txs_store_create(&point_schema, txs_shape_list(COUNT), TXS_DEVICE_HOST, &stores[0]));
+    const txs_transfer in_turn = {.stream = queued[0].stream};
+    ASSERT_OK(txs_store_upload(stores[0], late_buffer((memory_kind)_i, BRIEFLY), BYTES, &in_turn));
+    assert_store_holds(0, noise[0]);
+}
+END_TEST
+
+START_TEST(pageable_memory_is_free_once_a_call_returns) {
+    ASSERT_OK(txs_store_upload(stores[0], late_buffer(MEMORY_DEVICE, BRIEFLY), BYTES, &queued[0]));
+    ASSERT_OK(txs_store_download(stores[0], load(1, MEMORY_PAGEABLE, noise[1]), BYTES, &queued[0]));
+    assert_pool_holds(1, MEMORY_PAGEABLE, noise[0]);
+
+    unsigned char *data = load(1, MEMORY_PAGEABLE, noise[1]);
+    ASSERT_OK(txs_store_upload(stores[0], late_buffer(MEMORY_DEVICE, BRIEFLY), BYTES, &queued[0]));
+    ASSERT_OK(txs_store_upload(stores[0], data, BYTES, &queued[0]));
+    memset(data, 0, BYTES);
+    ASSERT_OK(txs_store_wait(stores[0], queued[0].stream));
+    assert_store_holds(0, noise[1]);
+}
+END_TEST
+
+START_TEST(queued_fills_keep_their_own_values) {
+    enum { FILLS = 100 };
+    float *value = (float *)load(0, MEMORY_PINNED, noise[0]);
+    txs_transfer one = queued[0];
+    close_gate(BRIEFLY);
+    for (size_t i = 0; i < FILLS; i++) {
+        *value = (float)i;
+        one.part = txs_part_range(i, COUNT - i);
+        one.array_of = i % 2 ? "x" : "z";
+        ASSERT_OK(txs_store_fill(stores[0], value, sizeof *value, &one));
+    }
+    *value = -1;
+    point points[FILLS];
+    const txs_transfer first = {.part = txs_part_range(0, FILLS), .stream = one.stream};
+    ASSERT_OK(txs_store_download(stores[0], points, sizeof points, &first));
+    for (size_t i = 0; i < FILLS; i++)
+        ck_assert_float_eq(i % 2 ? points[i].x : points[i].z, (float)i);
+}
+END_TEST
+
+/* Both streams go through the same staging memory. */
+START_TEST(a_stream_that_is_held_up_keeps_its_records) {
+    const memory_kind kind = (memory_kind)_i;
+    unsigned char *const data[] = {load(0, kind, noise[0]), load(1, kind, noise[1])};
+    close_gate(BRIEFLY);
+    for (int i = 0; i < 2; i++) ASSERT_OK(txs_store_upload(stores[i], data[i], BYTES, &queued[i]));
+    ASSERT_CUDA(cudaDeviceSynchronize());
+    close_gate(BRIEFLY);
+    for (int i = 0; i < 2; i++)
+        ASSERT_OK(txs_store_download(stores[i], data[!i], BYTES, &queued[i]));
+    ASSERT_CUDA(cudaDeviceSynchronize());
+    for (int i = 0; i < 2; i++) assert_pool_holds(!i, kind, noise[i]);
+}
+END_TEST
+
+START_TEST(destroy_waits_for_queued_work) {
+    const memory_kind kind = (memory_kind)_i;
+    unsigned char *out = load(1, kind, noise[1]);
+    ASSERT_OK(txs_store_upload(stores[0], late_buffer(kind, BRIEFLY), BYTES, &queued[0]));
+    ASSERT_OK(txs_store_download(stores[0], out, BYTES, &queued[0]));
+    txs_store_destroy(stores[0]);
+    stores[0] = NULL;
+    ASSERT_CUDA(cudaStreamQuery(queued[0].stream));
+    assert_pool_holds(1, kind, noise[0]);
+}
+END_TEST
+
+void add_stream_tests(Suite *suite) {
+    TCase *tests = suite_case(suite, "streams", false);
+    tcase_add_unchecked_fixture(tests, NULL, release_pools);
+    tcase_add_checked_fixture(tests, set_up, tear_down);
+    tcase_add_loop_test(tests, async_calls_queue_in_order_and_do_not_wait, MEMORY_DEVICE,
+                        MEMORY_MANAGED);
+    tcase_add_loop_test(tests, waiting_calls_see_earlier_work, MEMORY_DEVICE, MEMORY_KINDS);
+    tcase_add_loop_test(tests, a_host_store_follows_the_stream_of_its_buffer, MEMORY_DEVICE,
+                        MEMORY_KINDS);
+    tcase_add_test(tests, pageable_memory_is_free_once_a_call_returns);
+    tcase_add_test(tests, queued_fills_keep_their_own_values);
+    tcase_add_loop_test(tests, a_stream_that_is_held_up_keeps_its_records, MEMORY_PAGEABLE,
+                        MEMORY_REGISTERED);
+    tcase_add_loop_test(tests, destroy_waits_for_queued_work, MEMORY_DEVICE, MEMORY_REGISTERED);
+}

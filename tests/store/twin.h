@@ -1,0 +1,54 @@
+/* A store beside a plain array that should always hold the same records.
+ *
+ * These functions do not call Check, so any thread may use them. The first failure is kept, and
+ * later calls do nothing. */
+#ifndef TESTS_STORE_TWIN_H
+#define TESTS_STORE_TWIN_H
+
+#include "tests/runner.h"
+#include "tests/store/memory.h"
+
+typedef enum part_kind { PART_WHOLE, PART_LAYER, PART_RANGE, PART_BOX } part_kind;
+
+/* One transfer. All zero means the whole store, in a plain pageable array. */
+typedef struct trip {
+    part_kind part;
+    size_t origin[4], extent[4]; /* a range uses the first of each, a layer origin[3] */
+    txs_transfer transfer;       /* all but its part */
+    memory_kind memory;
+    size_t shift; /* of the buffer from an aligned address */
+} trip;
+
+typedef struct twin {
+    const txs_schema *schema;
+    txs_shape shape;
+    int device;
+    memory_pool *pool;
+    rng random;
+
+    txs_store *store;
+    unsigned char *records;
+    char failure[3072];
+} twin;
+
+/* Makes the store and its array from the first five fields; the others start as zero. */
+void twin_open(twin *t);
+/* Frees them and returns whether all went well. */
+bool twin_close(twin *t);
+
+/* Each writes random bits to both. */
+void twin_upload(twin *t, const trip *how);
+void twin_fill(twin *t, const trip *how);
+
+/* Checks a download, and that it leaves every other bit of the buffer alone. */
+void twin_download(twin *t, const trip *how);
+/* Checks both digests, and verify on a true buffer and on a damaged one. */
+void twin_validate(twin *t, const trip *how);
+
+/* Uploads, validates and downloads, then checks the records outside the part. */
+void twin_round_trip(twin *t, const trip *how);
+
+/* How many records a trip has along each axis. */
+void trip_extent(const trip *how, txs_shape shape, size_t extent[4]);
+
+#endif
