@@ -77,16 +77,51 @@ static bool is_host_only(const txs_fields *fields) {
     return false;
 }
 
+/* The widest word, up to a texel, that a move can begin with. */
+static size_t word_at(const emitter *e, size_t offset, size_t place, size_t size) {
+    size_t unit = txs_min(e->plan.align, TXS_MAX_TEXEL);
+    while ((offset | place) % unit || unit > size) unit /= 2;
+    return unit;
+}
+
+static void emit_run(const emitter *e, bool pack, txs_move run) {
+    while (run.size) {
+        const size_t unit = word_at(e, run.image, run.offset, run.size);
+        size_t size = unit;
+        while (size < run.size &&
+               word_at(e, run.image + size, run.offset + size, run.size - size) == unit)
+            size += unit;
+        const txs_move_text text = {pack ? "&to" : "out",
+                                    pack ? "record" : "&from",
+                                    pack ? run.offset : run.image,
+                                    pack ? run.image : run.offset,
+                                    size,
+                                    unit,
+                                    run.mask};
+        put(e, "    ");
+        txs_move_emit(text, e->out);
+        run.image += size;
+        run.offset += size;
+        run.size -= size;
+    }
+}
+
+/* Texels lie end to end here, so a large record's moves can run on from one plane to the next. */
 static void emit_route(const emitter *e, bool pack) {
     const txs_route *route = &e->whole.buffer_texels;
-    for (const txs_move *move = route->moves; move < route->moves + route->move_count; move++) {
-        const size_t place = e->plan.planes[move->plane].offset + move->offset;
-        put(e, "    ");
-        if (pack)
-            txs_move_emit("&to", place, "from", move->image, move->size, move->mask, e->out);
-        else
-            txs_move_emit("to", move->image, "&from", place, move->size, move->mask, e->out);
+    txs_move run = {0};
+    for (size_t i = 0; i < route->move_count; i++) {
+        txs_move move = route->moves[i];
+        move.offset += e->plan.planes[move.plane].offset;
+        if (e->plan.plane_count > TXS_MAX_UNROLLED && (run.mask & move.mask) == 0xFF &&
+            move.image == run.image + run.size && move.offset == run.offset + run.size) {
+            run.size += move.size;
+        } else {
+            emit_run(e, pack, run);
+            run = move;
+        }
     }
+    emit_run(e, pack, run);
 }
 
 static void emit_packing(const emitter *e) {
@@ -97,16 +132,14 @@ static void emit_packing(const emitter *e) {
         "} @_texels;\n\n"
         "/* Bits that hold no member become zero. */\n"
         "TXS_INLINE void @_pack(const @_record *record, @_texels *out) {\n"
-        "    const void *from = TXS_ALIGNED(record);\n"
-        "    @_texels to = {{0}};\n",
+        "    @_texels to __attribute__((aligned(16))) = {{0}};\n",
         e->plan.stored_size / sizeof(uint32_t));
     emit_route(e, true);
     put(e, "    *out = to;\n"
            "}\n\n"
            "/* Writes only the bits of the members that are stored. */\n"
            "TXS_INLINE void @_unpack(const @_texels *texels, @_record *out) {\n"
-           "    const @_texels from = *texels;\n"
-           "    void *to = TXS_ALIGNED(out);\n");
+           "    const @_texels from __attribute__((aligned(16))) = *texels;\n");
     emit_route(e, false);
     put(e, "}\n");
 }
@@ -118,8 +151,8 @@ static void emit_views(const emitter *e) {
         "\nstatic const uint64_t @_fingerprint = UINT64_C(0x%016" PRIx64 ");\n"
         "TXS_DEFINE_VIEWS(@, %zu)\n"
         "#ifndef __cplusplus\n"
-        "#define @_layer(view, layer) TXS_DERIVE(@, @_layer, view)(view, layer)\n"
-        "#define @_const(view) TXS_DERIVE(@, @_const, view)(view)\n"
+        "#define @_layer(view_, layer_) TXS_DERIVE(@, @_layer, view_)(view_, layer_)\n"
+        "#define @_const(view_) TXS_DERIVE(@, @_const, view_)(view_)\n"
         "#endif\n\n"
         "/* Where a byte of @_texels is stored. */\n"
         "TXS_INLINE txs_slot @_slot(const @_source *source, unsigned place) {\n",
@@ -163,7 +196,7 @@ static void end_accessor(const emitter *e, bool store, size_t rank) {
     emit_subscripts(e, rank, "");
     put(e,
         "))\n#ifndef __cplusplus\n"
-        "#define @_%s$(view, ...) TXS_%s(@, @_%s$, view, __VA_ARGS__)\n"
+        "#define @_%s$(view_, ...) TXS_%s(@, @_%s$, view_, __VA_ARGS__)\n"
         "#endif\n",
         verb, macro, verb);
 }
@@ -179,11 +212,15 @@ static void emit_record_accessors(const emitter *e, const txs_schema *schema) {
     else
         put(e, "\ntypedef @_record @_value;\n");
 
+    size_t looped = 0;
+    while (looped < e->plan.plane_count && e->plan.planes[looped].width == TXS_MAX_TEXEL) looped++;
+    if (looped <= TXS_MAX_UNROLLED) looped = 0;
     for (int store = 0; store < 2; store++) {
         begin_accessor(e, store, 0);
         put(e, "    @_texels texels;\n");
         if (store) put(e, "    @_pack((const @_record *)value, &texels);\n");
-        for (size_t i = 0; i < e->plan.plane_count; i++) {
+        if (looped) txs_loop_emit(store, e->name, "&texels", 0, 0, looped, 4, e->out);
+        for (size_t i = looped; i < e->plan.plane_count; i++) {
             const txs_plan_plane *plane = &e->plan.planes[i];
             put(e, "    txs_slot_%s(&texels, %zu, @_slot(source, %zu), cell, %d); /* %s */\n",
                 store ? "store" : "load", plane->offset, plane->offset, plane->width,

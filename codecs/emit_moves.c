@@ -6,9 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Up to this many elements each get a case, whose handles are constants. A longer run that repeats
- * a pattern gets the cases of one period, and picks its handles by arithmetic. */
-enum { MAX_CASES = 64, INDENT = 4 };
+enum { INDENT = 4 };
 
 /* ---- Finding the bytes ---- */
 
@@ -91,14 +89,26 @@ static FILE *line(const writer *w) {
     return w->out;
 }
 
-void txs_move_emit(const char *to, size_t to_offset, const char *from, size_t from_offset,
-                   size_t size, unsigned char bits, FILE *out) {
-    if (bits == 0xFF)
-        fprintf(out, "txs_move_bytes(%s, %zu, %s, %zu, %zu);\n", to, to_offset, from, from_offset,
-                size);
+void txs_move_emit(txs_move_text move, FILE *out) {
+    const char *what = move.unit > 1 ? "words" : "bytes";
+    fprintf(out, "txs_move_%s(%s, %zu, %s, %zu, ", move.bits == 0xFF ? what : "bits", move.to,
+            move.to_offset, move.from, move.from_offset);
+    if (move.bits != 0xFF)
+        fprintf(out, "0x%02X);\n", move.bits);
+    else if (move.unit > 1)
+        fprintf(out, "%zu, %zu);\n", move.size, move.unit);
     else
-        fprintf(out, "txs_move_bits(%s, %zu, %s, %zu, 0x%02X);\n", to, to_offset, from, from_offset,
-                bits);
+        fprintf(out, "%zu);\n", move.size);
+}
+
+void txs_loop_emit(bool store, const char *name, const char *value, size_t offset, size_t place,
+                   size_t count, int indent, FILE *out) {
+    fprintf(out, "%*sTXS_KEEP_LOOP\n", indent, "");
+    fprintf(out, "%*sfor (unsigned at = 0; at < %zu; at += %d)\n", indent, "",
+            count * TXS_MAX_TEXEL, TXS_MAX_TEXEL);
+    fprintf(out, "%*stxs_slot_%s(%s, %zu + at, %s_slot(source, %zu + at), cell, %d);\n",
+            indent + INDENT, "", store ? "store" : "load", value, offset, name, place,
+            TXS_MAX_TEXEL);
 }
 
 /* How many bytes, from the first, one move can take. */
@@ -123,10 +133,9 @@ static void emit_staged_access(const writer *w, span s) {
     if (!w->store) emit_access(&in, "texel", 0, s);
     for (const txs_member_byte *run = s.bytes; run < s.end;) {
         const size_t size = run_length(run, s.end), offset = run->place - s.place;
-        if (w->store)
-            txs_move_emit("texel", offset, w->value, run->offset, size, run->bits, line(&in));
-        else
-            txs_move_emit(w->value, run->offset, "texel", offset, size, run->bits, line(&in));
+        const txs_move_text in_texel = {"texel", w->value, offset, run->offset, size, 1, run->bits};
+        const txs_move_text in_value = {w->value, "texel", run->offset, offset, size, 1, run->bits};
+        txs_move_emit(w->store ? in_texel : in_value, line(&in));
         run += size;
     }
     if (w->store) emit_access(&in, "texel", 0, s);
@@ -164,11 +173,28 @@ static const txs_plan_plane *plane_of(const txs_footprint *footprint, const txs_
     return &footprint->plan->planes[txs_plan_plane_at(footprint->plan, byte->place)];
 }
 
+/* How many of the widest planes a run fills, from the start of one. */
+static size_t whole_texels(const txs_footprint *footprint, const txs_member_byte *run,
+                           const txs_member_byte *end) {
+    size_t count = run_length(run, end) / TXS_MAX_TEXEL;
+    while (count && plane_of(footprint, run + count * TXS_MAX_TEXEL - 1)->width < TXS_MAX_TEXEL)
+        count--;
+    return count;
+}
+
 static void emit_element(const writer *w, size_t k) {
     const txs_footprint *footprint = w->footprint;
     const txs_member_byte *byte = footprint->bytes + footprint->first[k];
     for (const txs_member_byte *end = footprint->bytes + footprint->first[k + 1]; byte < end;) {
         const txs_plan_plane *plane = plane_of(footprint, byte);
+        const size_t whole =
+            byte->place == plane->offset && !*w->shift ? whole_texels(footprint, byte, end) : 0;
+        if (whole > TXS_MAX_UNROLLED) {
+            txs_loop_emit(w->store, w->name, w->value, byte->offset, byte->place, whole, w->indent,
+                          w->out);
+            byte += whole * TXS_MAX_TEXEL;
+            continue;
+        }
         span texel = {plane->offset, (size_t)plane->width, byte, NULL};
         while (byte < end && byte->place < texel.place + texel.size) byte++;
         texel.end = byte;
@@ -202,14 +228,14 @@ static bool repeats(const txs_footprint *footprint, size_t k, pattern p) {
 /* The long pattern that begins at an element, or one with a count of 0. */
 static pattern find_pattern(const txs_footprint *footprint, size_t first) {
     const size_t left = footprint->elements - first;
-    for (size_t period = 1; period <= MAX_CASES && period < left; period++) {
+    for (size_t period = 1; period <= TXS_MAX_UNROLLED && period < left; period++) {
         if (!byte_count(footprint, first) || !byte_count(footprint, first + period)) break;
         const size_t from = footprint->bytes[footprint->first[first]].place;
         const size_t to = footprint->bytes[footprint->first[first + period]].place;
         if (to < from || (to - from) % TXS_MAX_TEXEL) continue;
         pattern p = {first, period, period, to - from};
         while (p.count < left && repeats(footprint, first + p.count, p)) p.count++;
-        if (p.count > MAX_CASES && p.count >= 2 * period) return p;
+        if (p.count > TXS_MAX_UNROLLED && p.count >= 2 * period) return p;
     }
     return (pattern){0};
 }

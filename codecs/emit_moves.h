@@ -5,6 +5,10 @@
 #include "codecs/emit_accessors.h"
 #include "codecs/plan.h"
 
+/* Up to this many planes or elements are written out one by one, so that their handles are
+ * constants and their values stay in registers. Longer runs take a loop or arithmetic. */
+enum { TXS_MAX_UNROLLED = 64 };
+
 /* A stored byte of a member: where it is among the texels and in the member, and its bits. */
 typedef struct txs_member_byte {
     size_t place, offset;
@@ -35,8 +39,19 @@ bool txs_footprint_find(txs_footprint *footprint, const txs_accessor *accessor);
 void txs_footprint_emit(const txs_footprint *footprint, bool store, const char *name,
                         const char *value, FILE *out);
 
-/* Writes one call of txs_move_bytes or txs_move_bits. */
-void txs_move_emit(const char *to, size_t to_offset, const char *from, size_t from_offset,
-                   size_t size, unsigned char bits, FILE *out);
+typedef struct txs_move_text {
+    const char *to, *from;
+    size_t to_offset, from_offset, size;
+    size_t unit; /* both addresses and the size are known to be multiples of this */
+    unsigned char bits;
+} txs_move_text;
+
+/* Writes one call that moves words, bytes or bits. */
+void txs_move_emit(txs_move_text move, FILE *out);
+
+/* Writes a loop over `count` of the widest planes from `place`, whose texels lie end to end from
+ * `offset` in `value`. */
+void txs_loop_emit(bool store, const char *name, const char *value, size_t offset, size_t place,
+                   size_t count, int indent, FILE *out);
 
 #endif

@@ -7,14 +7,38 @@
 
 #define TXS_HOST_INLINE static inline __attribute__((unused))
 
-/* A device compiler moves bytes one at a time unless it is told how they are aligned. */
-#define TXS_ALIGNED(pointer) __builtin_assume_aligned(pointer, __alignof__(*(pointer)))
-
 #ifdef __CUDA_ARCH__
 #define TXS_UNROLL _Pragma("unroll")
+#define TXS_KEEP_LOOP _Pragma("unroll 4")
 #else
 #define TXS_UNROLL
+#define TXS_KEEP_LOOP
 #endif
+
+/* ---- Aligned moves ---- */
+
+/* Device code is compiled without type-based alias analysis, and rejects may_alias. */
+#define TXS_MOVE_WORDS(word)                                                                       \
+    case sizeof(word):                                                                             \
+        for (size_t i = 0; i < size; i += sizeof(word))                                            \
+            *(word *)((char *)to + to_offset + i) =                                                \
+                *(const word *)((const char *)from + from_offset + i);                             \
+        return;
+
+/* txs_move_bytes, where both addresses and the size are multiples of `unit`. nvcc would copy to or
+ * from global memory a byte at a time, and __builtin_assume_aligned only forces values out of
+ * registers. */
+TXS_INLINE void txs_move_words(void *to, size_t to_offset, const void *from, size_t from_offset,
+                               size_t size, int unit) {
+#ifdef __CUDA_ARCH__
+    switch (unit) {
+        TXS_MOVE_WORDS(uint16_t)
+        TXS_MOVE_WORDS(uint32_t) TXS_MOVE_WORDS(uint64_t) TXS_MOVE_WORDS(uint4)
+    }
+#endif
+    (void)unit;
+    txs_move_bytes(to, to_offset, from, from_offset, size);
+}
 
 /* ---- Slots ---- */
 
@@ -68,29 +92,25 @@ TXS_INLINE void txs_bits_put(uint64_t bits[2], unsigned offset, const void *valu
 
 /* ---- Indices ---- */
 
-/* A view that was never taken has no records, and no store to report to. */
-TXS_INLINE bool txs_view_is_dead(const txs_view *view, size_t x) {
-    return x >= view->shape.width && !view->fault;
+/* Whether a record is in the view. One that was never taken has none, and no store to tell. */
+TXS_INLINE bool txs_view_has_record(const txs_view *view, int rank, int64_t x, int64_t y,
+                                    int64_t z) {
+    if ((size_t)x < view->shape.width && (rank < 2 || (size_t)y < view->shape.height) &&
+        (rank < 3 || (size_t)z < view->shape.depth))
+        return true;
+    if (view->fault) txs_fault_raise(view->fault, TXS_FAULT_RECORD, x, y, z);
+    return false;
 }
 
-TXS_INLINE txs_cell txs_cell_nowhere(txs_surface surface) {
-    const txs_cell cell = {0, 0, 0, surface, 0, false};
+/* The cell of such a record. */
+TXS_INLINE txs_cell txs_view_cell(const txs_view *view, int rank, int64_t x, int64_t y, int64_t z) {
+    txs_view known = *view;
+    if (rank < 3) known.shape.depth = 1;
+    txs_cell cell = rank == 1   ? txs_view_cell_list(&known, (size_t)x)
+                    : rank == 2 ? txs_view_cell_2d(&known, x, y)
+                                : txs_view_cell_3d(&known, x, y, z);
+    cell.valid = true;
     return cell;
-}
-
-TXS_INLINE txs_cell txs_cell_list(const txs_view *view, size_t i) {
-    return txs_view_is_dead(view, i) ? txs_cell_nowhere(TXS_SURFACE_LAYERED)
-                                     : txs_view_cell_list(view, i);
-}
-
-TXS_INLINE txs_cell txs_cell_grid2d(const txs_view *view, int64_t x, int64_t y) {
-    return txs_view_is_dead(view, (size_t)x) ? txs_cell_nowhere(TXS_SURFACE_2D)
-                                             : txs_view_cell_2d(view, x, y);
-}
-
-TXS_INLINE txs_cell txs_cell_grid3d(const txs_view *view, int64_t x, int64_t y, int64_t z) {
-    return txs_view_is_dead(view, (size_t)x) ? txs_cell_nowhere(TXS_SURFACE_3D)
-                                             : txs_view_cell_3d(view, x, y, z);
 }
 
 TXS_INLINE bool txs_view_has_element(const txs_view *view, int64_t k, int64_t length) {
@@ -226,16 +246,37 @@ template <typename T> union txs_blank {
 /* ---- Accessors ---- */
 
 #define TXS_EACH_SHAPE(X, ...)                                                                     \
-    X(list, (size_t i), (i), __VA_ARGS__)                                                          \
-    X(grid2d, (int64_t x, int64_t y), (x, y), __VA_ARGS__)                                         \
-    X(grid3d, (int64_t x, int64_t y, int64_t z), (x, y, z), __VA_ARGS__)
+    X(list, (size_t i), (1, (int64_t)i, 0, 0), __VA_ARGS__)                                        \
+    X(grid2d, (int64_t x, int64_t y), (2, x, y, 0), __VA_ARGS__)                                   \
+    X(grid3d, (int64_t x, int64_t y, int64_t z), (3, x, y, z), __VA_ARGS__)
+
+/* A 2D grid may or may not be layered. A kernel asks once, and not again for each plane. */
+#ifdef __CUDA_ARCH__
+#define TXS_AT_grid2d(call)                                                                        \
+    if (cell.surface == TXS_SURFACE_2D) {                                                          \
+        call;                                                                                      \
+    } else {                                                                                       \
+        cell.surface = TXS_SURFACE_LAYERED;                                                        \
+        call;                                                                                      \
+    }
+#else
+#define TXS_AT_grid2d(call) call;
+#endif
+#define TXS_AT_list(call) call;
+#define TXS_AT_grid3d(call) call;
+
+#define TXS_REACH(shape, at, move, value, element)                                                 \
+    const txs_view whole = TXS_SOURCE->view;                                                       \
+    if (txs_view_has_record(&whole, TXS_SPREAD at)) {                                              \
+        txs_cell cell = txs_view_cell(&whole, TXS_SPREAD at);                                      \
+        TXS_AT_##shape(move(value, TXS_SOURCE, cell TXS_SPREAD element))                           \
+    }
 
 #define TXS_LOAD_FROM(view_type, shape, indices, at, r, name, type, get, subscripts, element)      \
     TXS_INLINE type TXS_OVERLOAD(shape, name)(TXS_VIEW_PARAMETER(r, view_type),                    \
                                               TXS_SPREAD indices TXS_SPREAD subscripts) {          \
-        const txs_cell cell = txs_cell_##shape(&TXS_SOURCE->view, TXS_SPREAD at);                  \
         TXS_BLANK(type) blank = {{0}};                                                             \
-        if (cell.valid) get(blank.bytes, TXS_SOURCE, cell TXS_SPREAD element);                     \
+        TXS_REACH(shape, at, get, blank.bytes, element)                                            \
         return TXS_CPP_ONLY(static_cast<type &&>)(blank.value);                                    \
     }
 
@@ -247,8 +288,7 @@ template <typename T> union txs_blank {
     TXS_INLINE void TXS_OVERLOAD(shape, name)(TXS_VIEW_PARAMETER(r, r##_##shape),                  \
                                               TXS_SPREAD indices TXS_SPREAD subscripts,            \
                                               type value) {                                        \
-        const txs_cell cell = txs_cell_##shape(&TXS_SOURCE->view, TXS_SPREAD at);                  \
-        if (cell.valid) put(&value, TXS_SOURCE, cell TXS_SPREAD element);                          \
+        TXS_REACH(shape, at, put, &value, element)                                                 \
     }
 
 /* Each takes the codec's name, the accessor's, its type, the function that moves its bytes, and
