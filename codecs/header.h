@@ -5,7 +5,23 @@
 #include <stdio.h>
 #include <texelstore.h>
 
+typedef enum txs_language { TXS_C, TXS_CXX, TXS_CUDA, TXS_ANY_LANGUAGE } txs_language;
+
+/* The strings must outlive the header. The lists end with NULL. */
+typedef struct txs_request {
+    const char *header; /* a path, or a name on the include path */
+    const char *type;
+    txs_language language;
+    const char *const *flags;   /* for the compiler */
+    const char *const *trusted; /* types that the user says can be copied as bytes */
+    const char *codec;          /* where a codec will be written, or NULL if none will */
+} txs_request;
+
 typedef struct txs_header txs_header;
+
+/* Runs the compiler, so call it before any thread starts. Free *header whatever the result. */
+txs_status txs_header_read(const txs_request *request, txs_header **header);
+void txs_header_free(txs_header *header);
 
 /* The type's schema, with no plan options. It lasts as long as `header`. */
 const txs_schema *txs_header_schema(const txs_header *header);
@@ -17,5 +33,20 @@ bool txs_header_can_name(const txs_header *header, const txs_member *member);
 /* Writes the part of a codec that ties it to the header: the #include, a typedef `NAME_record` for
  * the type, and the assertions that stop a stale codec from compiling. */
 txs_status txs_header_emit_guard(const txs_header *header, const char *name, FILE *out);
+
+/* Writes what must come first in a codec's file: nothing, unless the header has no include guard.
+ */
+void txs_header_emit_preamble(const txs_header *header, FILE *out);
+
+typedef struct txs_paths {
+    const char *path;
+    struct txs_paths *next;
+} txs_paths;
+
+/* Every file that the compilers read for a codec. */
+const txs_paths *txs_header_sources(const txs_header *header);
+
+/* Writes make rules that tie the codec to those files. */
+void txs_header_emit_rules(const txs_header *header, FILE *out);
 
 #endif

@@ -1,0 +1,34 @@
+/* Running the user's compilers on scraps of source, in a folder that does not outlive the run. */
+#ifndef TXS_COMPILER_H
+#define TXS_COMPILER_H
+
+#include "codecs/arena.h"
+#include "codecs/header.h"
+
+#include <signal.h>
+
+typedef struct txs_compiler {
+    txs_arena *arena;
+    const char *const *flags;
+    const char *folder, *object, *rules; /* the last two are what a run writes */
+    sigset_t awaited, saved;
+    const char *words; /* what the last run printed */
+    bool absent;       /* the last run found no such compiler */
+} txs_compiler;
+
+/* From here to txs_compiler_close, a signal that would end the process fails the current run, and
+ * takes effect once the folder is gone. */
+txs_status txs_compiler_open(txs_compiler *compiler, txs_arena *arena, const char *const *flags);
+void txs_compiler_close(txs_compiler *compiler);
+
+/* Compiles `source` with debugging information and one `extra` flag, which may be NULL. Source that
+ * does not compile gives TXS_ERROR_ARGUMENT, and so does a compiler that is absent. */
+txs_status txs_compiler_run(txs_compiler *compiler, txs_language language, const char *source,
+                            const char *extra);
+
+const char *txs_language_name(txs_language language);
+
+/* A file's text, or NULL. */
+char *txs_file_read(txs_arena *arena, const char *path);
+
+#endif

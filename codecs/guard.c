@@ -1,0 +1,245 @@
+/* The part of a codec that ties it to the user's header, and fails to compile once that changes. */
+#include "codecs/error.h"
+#include "codecs/reading.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct guard {
+    const txs_reading *reading;
+    const char *name;
+    txs_arena arena;
+    FILE *out;
+} guard;
+
+/* offsetof needs a struct, so any other record is put in one. */
+static bool needs_holder(const guard *g) {
+    const txs_node *record = g->reading->layout.nodes;
+    return record->form != TXS_FORM_CLASS || record->member->count;
+}
+
+/* The two arguments that name a member to the macros of guard.h. */
+static const char *designate(guard *g, const char *path) {
+    if (!needs_holder(g)) return txs_arena_format(&g->arena, "%s_record, %s", g->name, path);
+    return txs_arena_format(&g->arena, "struct txs_holder_%s, record%s", g->name, path);
+}
+
+/* Whether the node has a path of its own, which a base class or an anonymous union does not. */
+static bool stands_alone(const txs_node *node) {
+    return node->reachable &&
+           (!node->parent || node->member->name || node->parent->form == TXS_FORM_ROWS);
+}
+
+/* ---- Members that were there ---- */
+
+static const char *tested_kind(const txs_node *node) {
+    static const char *const names[] = {
+        [TXS_BYTES] = "TXS_BYTES", [TXS_INT] = "TXS_INT",        [TXS_UINT] = "TXS_UINT",
+        [TXS_BOOL] = "TXS_BOOL",   [TXS_FLOAT] = "TXS_FLOAT",    [TXS_BFLOAT] = "TXS_BFLOAT",
+        [TXS_X87] = "TXS_FLOAT",   [TXS_POINTER] = "TXS_POINTER"};
+    return names[node->form == TXS_FORM_SCALAR ? node->member->kind : TXS_BYTES];
+}
+
+static void write_members(guard *g) {
+    const txs_layout *layout = &g->reading->layout;
+    fprintf(g->out, "TXS_REGENERATE_UNLESS_RECORD(%s_record, %zu, %zu);\n", g->name,
+            layout->schema.size, layout->schema.align);
+    if (needs_holder(g))
+        fprintf(g->out, "struct txs_holder_%s { %s_record record; };\n", g->name, g->name);
+    for (const txs_node *node = layout->nodes; node; node = txs_node_next(node)) {
+        const txs_member *member = node->member;
+        if (!stands_alone(node) || member->bit_count || (!node->parent && !needs_holder(g)))
+            continue;
+        /* clang gives a vector of three the size of four. */
+        if (node->vector && member->count & (member->count - 1)) continue;
+        fprintf(g->out, "TXS_REGENERATE_UNLESS_%s(%s, %zu, ", member->count ? "ARRAY" : "MEMBER",
+                designate(g, node->path), node->offset);
+        if (member->count) fprintf(g->out, "%zu, ", member->count);
+        fprintf(g->out, "%zu, %s);\n", member->size, tested_kind(node));
+    }
+}
+
+/* ---- Members that have been added ---- */
+
+static const char *class_type(guard *g, const txs_node *node) {
+    if (!node->parent && !needs_holder(g)) return txs_arena_format(&g->arena, "%s_record", g->name);
+    return txs_arena_format(&g->arena, "__typeof__(TXS_MEMBER_OF(%s))",
+                            designate(g, txs_node_element(node, &g->arena)));
+}
+
+/* Values are 1 where they can be, because compilers do not count the members of {0}. */
+static void write_initialiser(const txs_node *node, FILE *out) {
+    const txs_member *member = node->member;
+    const size_t values = member->kind == TXS_UNION ? 1 : node->declared;
+    if (node->form != TXS_FORM_CLASS && node->form != TXS_FORM_ROWS) {
+        const bool holds_one =
+            member->kind != TXS_POINTER && !(member->kind == TXS_INT && member->bit_count == 1);
+        fputc(holds_one ? '1' : '0', out);
+        return;
+    }
+    if (node->form == TXS_FORM_CLASS) fputc('{', out);
+    const txs_node *child = node->children, *end = child + member->member_count;
+    for (size_t position = 0; position < values || position == 0; position++) {
+        if (position) fputs(", ", out);
+        const bool holds_bits = child < end && child->position == position;
+        const bool braced = !holds_bits || child->member->count;
+        if (braced) fputc('{', out);
+        if (holds_bits) write_initialiser(child++, out);
+        if (braced) fputc('}', out);
+    }
+    if (node->form == TXS_FORM_CLASS) fputc('}', out);
+}
+
+static void count_members_in_c(guard *g, const txs_node *node) {
+    fprintf(g->out, "_Static_assert(sizeof(%s)", class_type(g, node));
+    write_initialiser(node, g->out);
+    fputs(", \"if a member is missing here, regenerate this codec\");\n", g->out);
+}
+
+/* A class with a constructor takes no list of initialisers, but it may be taken apart. */
+static bool can_bind(const txs_node *node) {
+    bool can = node->constructed && node->member->member_count == node->declared;
+    for (size_t i = 0; i < node->member->member_count; i++)
+        can &= node->children[i].reachable && node->children[i].member->name != NULL;
+    return can;
+}
+
+static void count_members_in_cxx(guard *g, const txs_node *node) {
+    const char *type = class_type(g, node);
+    const char *check = txs_arena_format(&g->arena, "txs_regenerate_%s_%td", g->name,
+                                         node - g->reading->layout.nodes);
+    if (!can_bind(node)) {
+        fprintf(g->out, "TXS_REGENERATE_IF_IT_TAKES(%s, %s, {}", type, check);
+        for (size_t i = 0; i < node->declared; i++) fputs(", {}", g->out);
+        fputs(");\n", g->out);
+        return;
+    }
+    fprintf(g->out, "#ifdef __cpp_structured_bindings\nstatic inline void %s(%s &record) {\n",
+            check, type);
+    for (size_t i = 0; i < node->declared; i++)
+        fprintf(g->out, "%stxs_%zu", i ? ", " : "    [[maybe_unused]] auto &[", i);
+    fputs("] = record; /* if this fails, regenerate this codec */\n}\n#endif\n", g->out);
+}
+
+static bool has_padding(const guard *g, const txs_node *node) {
+    for (size_t i = 0; i < node->member->size; i++)
+        if (g->reading->mask[node->offset + i] != 0xFF) return true;
+    return false;
+}
+
+/* A member that is added anywhere but in padding changes a size or an offset. */
+static void write_counts(guard *g, bool in_c) {
+    for (const txs_node *node = g->reading->layout.nodes; node; node = txs_node_next(node))
+        if (node->form == TXS_FORM_CLASS && node->member->kind == TXS_STRUCT &&
+            stands_alone(node) && has_padding(g, node))
+            (in_c ? count_members_in_c : count_members_in_cxx)(g, node);
+}
+
+static void write_c_counts(guard *g) { write_counts(g, true); }
+static void write_cxx_counts(guard *g) { write_counts(g, false); }
+
+/* ---- Languages ---- */
+
+static bool holds_x87(const txs_layout *layout) {
+    for (const txs_node *node = layout->nodes; node; node = txs_node_next(node))
+        if (node->member->kind == TXS_X87) return true;
+    return false;
+}
+
+static void write_typedef(guard *g) {
+    fprintf(g->out, "typedef %s %s_record;\n", g->reading->spelling, g->name);
+}
+
+static const char *capture(guard *g, void (*write)(guard *)) {
+    char *text = NULL;
+    size_t size = 0;
+    const char *kept = "";
+    g->out = open_memstream(&text, &size);
+    if (g->out) write(g);
+    if (g->out && fclose(g->out) == 0)
+        kept = txs_arena_format(&g->arena, "%s", text);
+    else
+        g->arena.exhausted = true;
+    free(text);
+    return kept;
+}
+
+/* A language that could not read the header is held to what its nearest relation saw. */
+static const txs_reading *reading_for(const txs_header *header, txs_language language) {
+    if (header->readings[language].spelling) return &header->readings[language];
+    return language == TXS_CUDA ? reading_for(header, TXS_CXX) : header->first;
+}
+
+/* Writes one text for each language, once where they agree. */
+static void write_branches(const char *const texts[TXS_ANY_LANGUAGE], FILE *out) {
+    const bool own_cuda = strcmp(texts[TXS_CUDA], texts[TXS_CXX]) != 0;
+    const bool own_cxx = strcmp(texts[TXS_CXX], texts[TXS_C]) != 0;
+    if (own_cuda) fprintf(out, "#if defined __CUDACC__\n%s", texts[TXS_CUDA]);
+    if (own_cxx)
+        fprintf(out, "#%s defined __cplusplus\n%s", own_cuda ? "elif" : "if", texts[TXS_CXX]);
+    fprintf(out, own_cuda || own_cxx ? "#else\n%s#endif\n" : "%s", texts[TXS_C]);
+}
+
+static const char open_assertions[] =
+    "#pragma GCC diagnostic push\n"
+    "#pragma GCC diagnostic ignored \"-Wpedantic\"\n"
+    "#pragma GCC diagnostic ignored \"-Wdeprecated-declarations\"\n"
+    "#ifdef __cplusplus\n"
+    "#pragma GCC diagnostic ignored \"-Winvalid-offsetof\"\n"
+    "#pragma GCC diagnostic ignored \"-Wold-style-cast\"\n"
+    "#else\n"
+    "#pragma GCC diagnostic error \"-Wmissing-field-initializers\"\n"
+    "#endif\n"
+    "#ifdef __NVCC__\n"
+    "#pragma nv_diagnostic push\n"
+    "#pragma nv_diag_suppress offset_in_non_POD_nonstandard, deprecated_entity, "
+    "deprecated_entity_with_custom_message\n"
+    "#endif\n";
+
+static const char close_assertions[] = "#ifdef __NVCC__\n"
+                                       "#pragma nv_diagnostic pop\n"
+                                       "#endif\n"
+                                       "#pragma GCC diagnostic pop\n";
+
+txs_status txs_header_emit_guard(const txs_header *header, const char *name, FILE *out) {
+    guard g = {.name = name};
+    const char *typedefs[TXS_ANY_LANGUAGE], *members[TXS_ANY_LANGUAGE], *counts[TXS_ANY_LANGUAGE];
+    for (txs_language language = TXS_C; language <= TXS_CUDA; language++) {
+        g.reading = reading_for(header, language);
+        typedefs[language] = capture(&g, write_typedef);
+        members[language] = capture(&g, write_members);
+        counts[language] = capture(&g, language == TXS_C ? write_c_counts : write_cxx_counts);
+        if ((language == TXS_C) != (g.reading->language == TXS_C)) counts[language] = "";
+        if (g.reading->difference)
+            members[language] = txs_arena_format(
+                &g.arena,
+                "#error \"%s differs between %s and %s: make them agree, or regenerate this codec "
+                "with --lang\"\n",
+                g.reading->difference, txs_language_name(header->first->language),
+                txs_language_name(g.reading->language));
+    }
+    fprintf(out, "#include <texelstore/guard.h>\n\n#include %s\n\n%s", header->codec_include,
+            open_assertions);
+    write_branches(typedefs, out);
+    const bool host_only = holds_x87(&header->first->layout);
+    if (host_only) fputs("#ifndef __CUDA_ARCH__ /* where long double is double */\n", out);
+    write_branches(members, out);
+    write_branches(counts, out);
+    fprintf(out, "%s%s", host_only ? "#endif\n" : "", close_assertions);
+
+    const bool exhausted = g.arena.exhausted;
+    txs_arena_free(&g.arena);
+    return exhausted ? TXS_NO_MEMORY("a codec") : TXS_OK;
+}
+
+/* #import skips a file that has been read, and makes later #includes skip it too. Compilers accept
+ * it quietly only in a system header, which a line marker with no flags then ends. */
+void txs_header_emit_preamble(const txs_header *header, FILE *out) {
+    if (header->unguarded)
+        fprintf(out,
+                "/* This header has no include guard. These lines stand in for one. */\n"
+                "#pragma GCC system_header\n"
+                "#import %s\n"
+                "# 5 __FILE__\n",
+                header->codec_include);
+}

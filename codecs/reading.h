@@ -1,0 +1,52 @@
+/* What the reader knows of a header: one reading of the type for each language. */
+#ifndef TXS_READING_H
+#define TXS_READING_H
+
+#include "codecs/compiler.h"
+#include "codecs/layout.h"
+
+typedef struct txs_reading {
+    txs_language language;
+    const char *spelling; /* of the type, fit to follow `typedef`; NULL if it was not read */
+    txs_layout layout;
+    unsigned char *mask;    /* for each byte of the record, the bits that members hold */
+    const char *difference; /* from the first reading's layout, or NULL */
+} txs_reading;
+
+struct txs_header {
+    txs_arena arena;
+    txs_request request;
+    txs_compiler compiler;
+    const char *probe_include, *codec_include; /* operands for #include */
+    txs_reading readings[TXS_ANY_LANGUAGE];
+    txs_reading *first; /* the one that gives the schema */
+    bool *nameable;     /* in every language, for each member of the first reading */
+    txs_paths *sources;
+    bool unguarded; /* the header cannot be included twice */
+};
+
+typedef enum txs_progress { TXS_FOUND_NOTHING, TXS_FOUND_HEADER, TXS_FOUND_TYPE } txs_progress;
+
+/* Reads the type in the reading's language, and says how far the compiler got. Short of the type,
+ * the message is the compiler's own. */
+txs_status txs_reading_probe(txs_header *header, txs_reading *reading, txs_progress *progress);
+
+/* Compiles the header and then `text`. */
+txs_status txs_reading_compile(txs_header *header, const txs_reading *reading, const char *text);
+
+/* Refuses a record that is not trivially copyable, naming the member at fault. */
+txs_status txs_reading_check_copyable(txs_header *header, txs_reading *reading);
+
+/* Clears `reachable` on the members that a macro or a function hides. */
+txs_status txs_reading_check_names(txs_header *header, txs_reading *reading);
+
+/* Adds the files that the last compilation read to header->sources. */
+txs_status txs_sources_collect(txs_header *header);
+
+/* Whether the user's own sources test for nvcc, and so may show it another type. */
+bool txs_sources_mention_cuda(txs_header *header);
+
+/* Sets the two operands for #include. */
+txs_status txs_sources_locate(txs_header *header);
+
+#endif

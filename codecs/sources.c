@@ -1,0 +1,156 @@
+/* The files behind a type: how to include its header, and what that header includes. */
+#include "codecs/error.h"
+#include "codecs/reading.h"
+#include "config.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* ---- #include ---- */
+
+static const char *file_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+/* The real path of the folder that holds `path`, with a slash at its end. */
+static txs_status real_folder(txs_arena *arena, const char *path, const char **folder) {
+    char real[PATH_MAX];
+    if (!realpath(txs_arena_format(arena, "%.*s.", (int)(file_name(path) - path), path), real))
+        return TXS_REFUSE("%s: %s", path, strerror(errno));
+    *folder = txs_arena_format(arena, "%s%s", real, real[1] ? "/" : "");
+    return TXS_OK;
+}
+
+static const char *relative_path(txs_arena *arena, const char *from_folder, const char *to) {
+    size_t shared = 0;
+    for (size_t i = 0; from_folder[i] && from_folder[i] == to[i]; i++)
+        if (to[i] == '/') shared = i + 1;
+    const char *path = to + shared;
+    for (const char *c = from_folder + shared; *c; c++)
+        if (*c == '/') path = txs_arena_format(arena, "../%s", path);
+    return path;
+}
+
+/* #include has no escapes, so a path must do without one of the two closing delimiters. */
+static txs_status delimit(txs_arena *arena, const char *path, bool angled, const char **operand) {
+    angled |= strchr(path, '"') != NULL;
+    if (strpbrk(path, angled ? "\n\r>" : "\n\r"))
+        return TXS_REFUSE("no #include can name %s: rename it", path);
+    *operand = txs_arena_format(arena, angled ? "<%s>" : "\"%s\"", path);
+    return TXS_OK;
+}
+
+txs_status txs_sources_locate(txs_header *header) {
+    txs_arena *arena = &header->arena;
+    const char *given = header->request.header, *codec = header->request.codec;
+    struct stat about;
+    if (stat(given, &about) != 0) {
+        if (*given == '/' || *given == '.' || !*given)
+            return TXS_REFUSE("header %s: %s", given, strerror(errno));
+        TXS_TRY(delimit(arena, given, true, &header->probe_include));
+        header->codec_include = header->probe_include;
+        return TXS_OK;
+    }
+    if (!S_ISREG(about.st_mode)) return TXS_REFUSE("header %s is not a file", given);
+
+    const char *folder = NULL;
+    TXS_TRY(real_folder(arena, given, &folder));
+    const char *path = txs_arena_format(arena, "%s%s", folder, file_name(given));
+    TXS_TRY(delimit(arena, path, false, &header->probe_include));
+    if (!codec) return TXS_OK;
+
+    /* Compilers look for a quoted path beside the file that holds it, and for an angled one only on
+     * the include path. A device or a pipe has no folder that a codec stays in. */
+    const bool is_stream = stat(codec, &about) == 0 && !S_ISREG(about.st_mode);
+    if (*given == '/' || is_stream || strncmp(codec, "/dev/std", 8) == 0)
+        return delimit(arena, given, false, &header->codec_include);
+    TXS_TRY(real_folder(arena, codec, &folder));
+    const char *relative = relative_path(arena, folder, path);
+    return delimit(arena, strchr(relative, '"') ? path : relative, false, &header->codec_include);
+}
+
+/* ---- Dependencies ---- */
+
+/* Cuts the next name from a make rule and undoes its escapes. Gives NULL at the rule's end. */
+static char *next_name(char **rule) {
+    char *from = *rule;
+    while (*from == ' ' || *from == '\t' || (from[0] == '\\' && from[1] == '\n'))
+        from += *from == '\\' ? 2 : 1;
+    if (!*from || *from == '\n') return NULL;
+    char *const name = from, *to = from;
+    for (; *from && !strchr(" \t\n", *from); from++) {
+        if (from[1] && ((*from == '\\' && strchr(" \t#", from[1])) || !strncmp(from, "$$", 2)))
+            from++;
+        *to++ = *from;
+    }
+    *rule = *from && *from != '\n' ? from + 1 : to;
+    *to = '\0';
+    return name;
+}
+
+static void add_source(txs_header *header, const char *path) {
+    txs_paths **link = &header->sources;
+    for (; *link; link = &(*link)->next)
+        if (strcmp((*link)->path, path) == 0) return;
+    *link = txs_arena_array(&header->arena, 1, sizeof **link);
+    if (*link) (*link)->path = path;
+}
+
+txs_status txs_sources_collect(txs_header *header) {
+    if (!header->request.codec) return TXS_OK;
+    char *rule = txs_file_read(&header->arena, header->compiler.rules);
+    if (!rule) return TXS_REFUSE("the compiler did not list the files that it read");
+    bool past_targets = false;
+    for (const char *name = NULL; (name = next_name(&rule));) {
+        if (past_targets && !strstr(name, file_name(header->compiler.folder)))
+            add_source(header, name);
+        past_targets |= name[strlen(name) - 1] == ':';
+    }
+    return TXS_OK;
+}
+
+const txs_paths *txs_header_sources(const txs_header *header) { return header->sources; }
+
+static bool is_under(const char *path, const char *folder) {
+    return *folder && strncmp(path, folder, strlen(folder)) == 0;
+}
+
+bool txs_sources_mention_cuda(txs_header *header) {
+    for (const txs_paths *source = header->sources; source; source = source->next) {
+        const char *path = source->path;
+        if (is_under(path, "/usr/include/") || is_under(path, "/usr/lib/") ||
+            is_under(path, CUDA_INCLUDEDIR))
+            continue;
+        const char *text = txs_file_read(&header->arena, path);
+        if (text && (strstr(text, "__CUDA") || strstr(text, "__NVCC"))) return true;
+    }
+    return false;
+}
+
+static void write_for_make(const char *path, FILE *out) {
+    for (; *path; path++) {
+        if (strchr(" \t#:", *path)) fputc('\\', out);
+        if (*path == '$') fputc('$', out);
+        fputc(*path, out);
+    }
+}
+
+void txs_header_emit_rules(const txs_header *header, FILE *out) {
+    write_for_make(header->request.codec, out);
+    fputc(':', out);
+    for (const txs_paths *source = header->sources; source; source = source->next) {
+        fputs(" \\\n  ", out);
+        write_for_make(source->path, out);
+    }
+    fputs("\n\n", out);
+    /* With a rule of its own, a file that has since been deleted does not stop make. */
+    for (const txs_paths *source = header->sources; source; source = source->next) {
+        write_for_make(source->path, out);
+        fputs(":\n", out);
+    }
+}

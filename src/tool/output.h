@@ -1,0 +1,24 @@
+/* Output files that appear whole or not at all. */
+#ifndef TXS_OUTPUT_H
+#define TXS_OUTPUT_H
+
+#include <limits.h>
+#include <stdio.h>
+#include <texelstore.h>
+
+typedef struct txs_output {
+    const char *path; /* as the user gave it */
+    FILE *file;
+    char target[PATH_MAX]; /* the file to be replaced, or "" for a device or a pipe */
+} txs_output;
+
+/* Only one output may be open at a time. Close it whatever the result. */
+txs_status txs_output_open(txs_output *output, const char *path);
+txs_status txs_output_write(txs_output *output, const void *data, size_t size);
+
+/* Puts the file in place if `status` is TXS_OK, and otherwise discards it. Returns the outcome. */
+txs_status txs_output_close(txs_output *output, txs_status status);
+
+bool txs_same_file(const char *a, const char *b);
+
+#endif

@@ -1,0 +1,58 @@
+/* The texelstore command: its options and its subcommands. */
+#ifndef TXS_TOOL_H
+#define TXS_TOOL_H
+
+#include "codecs/arena.h"
+#include "codecs/header.h"
+#include "codecs/plan.h"
+
+typedef enum txs_command {
+    TXS_DEVICES,
+    TXS_PLAN,
+    TXS_GEN,
+    TXS_ROUNDTRIP,
+    TXS_HELP,
+    TXS_VERSION
+} txs_command;
+
+typedef struct txs_options {
+    txs_arena arena;
+    txs_command command;
+    txs_request request;
+    const char *omit, *groups; /* as in txs_schema */
+    txs_access access;
+    bool json;
+    const char *name, *depfile;
+    const char *input, *output;
+    txs_shape shape; /* of rank 0 without --extent */
+    size_t offset;
+    int device;
+} txs_options;
+
+/* Free options->arena whatever the result. */
+txs_status txs_options_parse(int argc, char **argv, txs_options *options);
+
+extern const char txs_usage[];
+
+/* What the subcommands that take a header start from. */
+typedef struct txs_subject {
+    txs_header *header;
+    txs_schema schema; /* with the plan options */
+    txs_plan plan;
+} txs_subject;
+
+txs_status txs_tool_gen(const txs_options *options, const txs_subject *subject);
+txs_status txs_tool_roundtrip(const txs_options *options, const txs_subject *subject);
+
+void txs_show_plan(const txs_subject *subject, FILE *out);
+void txs_show_plan_json(const txs_subject *subject, FILE *out);
+
+/* "host" or "cuda:N", as --device takes it. */
+typedef struct txs_device_label {
+    char text[24];
+} txs_device_label;
+
+txs_device_label txs_show_device(int device);
+txs_status txs_show_devices(FILE *out);
+
+#endif
