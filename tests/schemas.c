@@ -120,12 +120,13 @@ static size_t split_into_bits(const style *s, txs_member *members, size_t most) 
 static void place(const style *s, txs_member *m, size_t at, size_t size, size_t align, bool last) {
     static const size_t sizes[] = {1, 1, 2, 2, 4, 4, 4, 8, 8, 16};
     m->size = s->words ? 4 * rng_between(s->r, 1, 2) : RNG_PICK(s->r, sizes);
-    for (;; m->size /= 2) {
+    for (m->offset = at; m->size > 1; m->size /= 2, m->offset = at) {
         m->offset = s->gaps && !s->packed ? txs_round_up(at, m->size) : at;
         const bool aligned = s->packed || (m->size <= align && m->offset % m->size == 0);
         const bool fills = !last || s->gaps || (size - at) % m->size == 0;
-        if (m->size == 1 || (aligned && fills && m->offset + m->size <= size)) return;
+        if (aligned && fills && m->offset + m->size <= size) return;
     }
+    m->size = 1;
 }
 
 static size_t lay_out(const style *s, txs_member *members, size_t most, size_t size, size_t align,

@@ -23,7 +23,7 @@ static void assert_same_bits_return(const char *members, const void *record) {
     ASSERT_OK(txs_store_upload(store, record, schema->size, NULL));
     ASSERT_OK(txs_store_download(store, back, schema->size, NULL));
     txs_store_destroy(store);
-    ck_assert_mem_eq(back, record, schema->size);
+    ck_assert_msg(memcmp(back, record, schema->size) == 0, "the bits of %s changed", members);
 }
 
 START_TEST(special_values_keep_their_bits) {

@@ -124,8 +124,9 @@ static spot spot_at(const layout *l, size_t n) {
                             shape.width * shape.height * shape.depth};
     spot s = {0, l->image + l->start, NULL};
     for (int axis = 0; axis < 4; axis++) {
-        const size_t along = n < l->extent[axis] ? n : n % l->extent[axis];
-        n = n < l->extent[axis] ? 0 : n / l->extent[axis];
+        const size_t extent = txs_max(l->extent[axis], 1);
+        const size_t along = n % extent;
+        n /= extent;
         s.index += (l->how->origin[axis] + along) * steps[axis];
         s.in_image += along * l->pitch[axis];
     }

@@ -1,0 +1,21 @@
+#!/bin/sh
+# The shared library exports the functions that the public headers mark TXS_API and nothing else,
+# and every global name in the static library has the library's prefix.
+set -eu
+: "${srcdir:?run this through make check}"
+[ -f .libs/libtexelstore.so ] || exit 77
+
+declared=$(cat "$srcdir"/include/*.h "$srcdir"/include/texelstore/*.h |
+    sed -n 's/^TXS_API [^(]*\(txs_[a-z0-9_]*\)(.*/\1/p' | sort)
+exported=$(nm -D --defined-only .libs/libtexelstore.so |
+    awk '$2 != "A" { sub(/@.*/, "", $3); print $3 }' | sort)
+if [ -z "$declared" ] || [ "$declared" != "$exported" ]; then
+    echo "declared or exported, but not both:"
+    printf '%s\n' "$declared" "$exported" | sort | uniq -u
+    exit 1
+fi
+
+[ -f .libs/libtexelstore.a ] || exit 0
+# Names that begin with two underscores are the compiler's.
+nm -g --defined-only .libs/libtexelstore.a |
+    awk 'NF == 3 && $3 !~ /^(txs_|__)/ { print "no prefix:", $3; bad = 1 } END { exit bad }'
