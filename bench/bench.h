@@ -1,0 +1,60 @@
+/* What the benchmark's cases share. A failing call ends the run. */
+#ifndef BENCH_H
+#define BENCH_H
+
+#include <texelstore.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define BENCH_BYTES ((size_t)1 << 30)
+
+/* Lists that end with NULL. */
+extern const txs_schema *const bench_targets[], *const bench_awkward[], *const bench_stacked[];
+
+/* Whether the command line asks for this case. With no arguments it asks for all. */
+bool bench_wants(const char *name);
+
+void bench_check(txs_status status);
+void bench_require(bool condition, const char *what);
+void *bench_random_bytes(size_t size);
+
+/* A list, or a grid with odd extents, of at least this many bytes. */
+txs_shape bench_shape(int rank, size_t bytes, size_t record_size);
+
+/* A row, where `ours` and `baseline` are rates in `unit`. `input` is a printf format. */
+void bench_report(const char *name, double ours, double baseline, const char *unit,
+                  const char *input, ...) __attribute__((format(printf, 5, 6)));
+
+typedef struct bench_timer {
+    double seconds[201], start, spent;
+    size_t runs;
+    double median; /* once bench_again has returned false */
+} bench_timer;
+
+/* Times the loop that it controls: one run to warm up, then at least 3, and more for 0.1 s. */
+bool bench_again(bench_timer *timer);
+
+/* Sets `rate` to `amount`, in units of 10^9, over the median seconds that the statements take. */
+#define BENCH_RATE(rate, amount, ...)                                                              \
+    do {                                                                                           \
+        static const bench_timer fresh = {{0}, 0, 0, 0, 0};                                        \
+        bench_timer timer = fresh;                                                                 \
+        while (bench_again(&timer)) {                                                              \
+            __VA_ARGS__;                                                                           \
+        }                                                                                          \
+        (rate) = (double)(amount) / timer.median * 1e-9;                                           \
+    } while (0)
+
+void bench_host(void);
+void bench_device_memory(void);
+void bench_host_memory(void);
+void bench_kernels(void);
+void bench_dynamics(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

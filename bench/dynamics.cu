@@ -1,0 +1,2 @@
+#include "bench/gpu.h"
+void bench_dynamics(void) {}

@@ -1,0 +1,225 @@
+/* Transfers between host memory and a GPU's store, against the same by hand. */
+#include "bench/gpu.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define XXH_INLINE_ALL /* XXH3 at its best, for the widest vectors that the build allows */
+#include <xxhash.h>
+
+enum { TEXEL = 16, ROW = 512 };
+
+typedef struct buffers {
+    unsigned char *in, *out, *planes_in, *planes_out; /* pageable */
+    void *pinned, *device;
+} buffers;
+
+/* An array of 16-byte texels, or of 4-byte ones. */
+typedef struct array {
+    cudaArray_t array;
+    struct cudaExtent extent;
+    size_t texel;
+} array;
+
+static array array_create(struct cudaExtent extent, size_t texel) {
+    const int rest = texel == TEXEL ? 32 : 0;
+    const struct cudaChannelFormatDesc format = {32, rest, rest, rest, cudaChannelFormatKindFloat};
+    array a = {NULL, extent, texel};
+    bench_cuda(cudaMalloc3DArray(&a.array, &format, extent, cudaArraySurfaceLoadStore));
+    if (!extent.depth) a.extent.depth = 1;
+    return a;
+}
+
+static array array_of_bytes(size_t bytes) {
+    const size_t rows = (bytes / TEXEL + ROW - 1) / ROW, height = rows < ROW ? rows : ROW;
+    return array_create((struct cudaExtent){ROW, height, (rows + height - 1) / height}, TEXEL);
+}
+
+static size_t array_bytes(array a) {
+    return a.extent.width * a.extent.height * a.extent.depth * a.texel;
+}
+
+static void array_copy(array a, void *host, enum cudaMemcpyKind kind) {
+    const struct cudaPitchedPtr rows = {host, a.extent.width * a.texel, a.extent.width,
+                                        a.extent.height};
+    const struct cudaMemcpy3DParms up = {
+        .srcPtr = rows, .dstArray = a.array, .extent = a.extent, .kind = kind};
+    const struct cudaMemcpy3DParms down = {
+        .srcArray = a.array, .dstPtr = rows, .extent = a.extent, .kind = kind};
+    bench_cuda(cudaMemcpy3D(kind == cudaMemcpyHostToDevice ? &up : &down));
+    bench_wait();
+}
+
+static txs_store *store_create(const txs_schema *schema, txs_shape shape, size_t *bytes) {
+    txs_store *store = NULL;
+    bench_check(txs_store_create(schema, shape, TXS_DEVICE_DEFAULT, &store));
+    *bytes = txs_store_describe(store).records * schema->size;
+    return store;
+}
+
+/* Times both directions, for each record as a list and as a 3D grid. */
+static void time_transfers(const char *const names[2], const double baselines[2], size_t size,
+                           void *const memory[2], const txs_schema *const *schemas, int last_rank) {
+    for (; *schemas; schemas++) {
+        for (int rank = 1; rank <= last_rank; rank += 2) {
+            size_t bytes = 0;
+            txs_store *store =
+                store_create(*schemas, bench_shape(rank, size, (*schemas)->size), &bytes);
+            double ours[2];
+            BENCH_RATE(ours[0], bytes,
+                       bench_check(txs_store_upload(store, memory[0], bytes, NULL)));
+            bench_check(txs_store_verify(store, memory[0], bytes, NULL, NULL));
+            BENCH_RATE(ours[1], bytes,
+                       bench_check(txs_store_download(store, memory[1], bytes, NULL)));
+            bench_check(txs_store_verify(store, memory[1], bytes, NULL, NULL));
+            for (int down = 0; down < 2; down++)
+                bench_report(names[down], ours[down], baselines[down], "GB/s",
+                             "%zu B, %s, %zu MiB, %s", (*schemas)->size, bench_rank_name(rank),
+                             bytes >> 20, down ? "down" : "up");
+            txs_store_destroy(store);
+        }
+    }
+}
+
+static void time_pageable(const buffers *b, const char *up, const char *down, size_t size,
+                          const txs_schema *const *schemas, int last_rank) {
+    if (!bench_wants(up) && !bench_wants(down)) return;
+    const array a = array_of_bytes(size);
+    double baselines[2];
+    BENCH_RATE(baselines[0], array_bytes(a), array_copy(a, b->in, cudaMemcpyHostToDevice));
+    BENCH_RATE(baselines[1], array_bytes(a), array_copy(a, b->planes_out, cudaMemcpyDeviceToHost));
+    bench_cuda(cudaFreeArray(a.array));
+    time_transfers((const char *[]){up, down}, baselines, size, (void *[]){b->in, b->out}, schemas,
+                   last_rank);
+}
+
+static void time_pinned(const buffers *b, const char *name, size_t size,
+                        const txs_schema *const *schemas, int last_rank) {
+    if (!bench_wants(name)) return;
+    double baselines[2];
+    BENCH_RATE(baselines[0], size,
+               bench_cuda(cudaMemcpy(b->device, b->pinned, size, cudaMemcpyHostToDevice)));
+    BENCH_RATE(baselines[1], size,
+               bench_cuda(cudaMemcpy(b->pinned, b->device, size, cudaMemcpyDeviceToHost)));
+    time_transfers((const char *[]){name, name}, baselines, size, (void *[]){b->pinned, b->pinned},
+                   schemas, last_rank);
+}
+
+/* The loop that a user would write: records into planes of float4, with the size known. */
+static inline __attribute__((always_inline)) void repack_sized(const buffers *b, size_t count,
+                                                               size_t size) {
+    const size_t whole = size / TEXEL;
+    for (size_t i = 0; i < count; i++) {
+        for (size_t plane = 0; plane < whole; plane++)
+            memcpy(b->planes_in + (plane * count + i) * TEXEL, b->in + i * size + plane * TEXEL,
+                   TEXEL);
+        unsigned char last[TEXEL] = {0};
+        memcpy(last, b->in + i * size + whole * TEXEL, size % TEXEL);
+        if (size % TEXEL) memcpy(b->planes_in + (whole * count + i) * TEXEL, last, TEXEL);
+    }
+}
+
+/* Returns the texels. Records of 16 bytes need no loop. */
+static void *repack(const buffers *b, size_t count, size_t size) {
+#define SIZED(n)                                                                                   \
+    case n: repack_sized(b, count, n); break;
+    switch (size) {
+        SIZED(12)
+        SIZED(24) SIZED(32) SIZED(56) SIZED(76) SIZED(128) SIZED(152) SIZED(256) default
+            : bench_require(size == TEXEL, "no repack loop for this size");
+        return b->in;
+    }
+    return b->planes_in;
+}
+
+static void round_trip_by_hand(const buffers *b, array a, size_t count, size_t size) {
+    void *texels = repack(b, count, size);
+    array_copy(a, texels, cudaMemcpyHostToDevice);
+    array_copy(a, b->planes_out, cudaMemcpyDeviceToHost);
+    bench_require(XXH3_64bits(texels, array_bytes(a)) == XXH3_64bits(b->planes_out, array_bytes(a)),
+                  "the baseline's round trip differs");
+}
+
+static void round_trip(const buffers *b, txs_store *store, size_t bytes) {
+    bench_check(txs_store_upload(store, b->in, bytes, NULL));
+    bench_check(txs_store_verify(store, b->in, bytes, NULL, NULL));
+    bench_check(txs_store_download(store, b->out, bytes, NULL));
+}
+
+static void time_round_trip(const buffers *b, const txs_schema *schema) {
+    const size_t size = schema->size, count = BENCH_BYTES / size;
+    const array a = array_of_bytes(count * ((size + TEXEL - 1) / TEXEL) * TEXEL);
+    double ours = 0, baseline = 0;
+    BENCH_RATE(baseline, count * size, round_trip_by_hand(b, a, count, size));
+    bench_cuda(cudaFreeArray(a.array));
+    for (int rank = 1; rank <= 3; rank += 2) {
+        size_t bytes = 0;
+        txs_store *store = store_create(schema, bench_shape(rank, BENCH_BYTES, size), &bytes);
+        BENCH_RATE(ours, bytes, round_trip(b, store, bytes));
+        bench_require(memcmp(b->in, b->out, bytes) == 0, "the round trip differs");
+        bench_report("roundtrip", ours, baseline, "GB/s", "%zu B, %s", size, bench_rank_name(rank));
+        txs_store_destroy(store);
+    }
+}
+
+/* The baseline copies as many bytes, in the widest texels that divide a row. */
+static void time_small(const buffers *b, const txs_schema *schema) {
+    enum { WIDTH = 348, HEIGHT = 48 };
+    size_t bytes = 0;
+    txs_store *store = store_create(schema, txs_shape_2d(WIDTH, HEIGHT), &bytes);
+    const size_t texel = schema->size == 4 ? 4 : TEXEL;
+    const array a =
+        array_create((struct cudaExtent){WIDTH * schema->size / texel, HEIGHT, 0}, texel);
+    double ours = 0, baseline = 0;
+    BENCH_RATE(baseline, bytes, array_copy(a, b->in, cudaMemcpyHostToDevice));
+    BENCH_RATE(ours, bytes, bench_check(txs_store_upload(store, b->in, bytes, NULL)));
+    bench_report("small", ours, baseline, "GB/s", "%zu B, 348 x 48, %.0f us", schema->size,
+                 (double)bytes / ours * 1e-3);
+    bench_cuda(cudaFreeArray(a.array));
+    txs_store_destroy(store);
+}
+
+void bench_host_memory(void) {
+    static const char *const cases[] = {"upload",          "download", "upload-medium",
+                                        "download-medium", "pinned",   "pinned-medium",
+                                        "roundtrip",       "small"};
+    bool wanted = false;
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) wanted |= bench_wants(cases[i]);
+    if (!wanted) return;
+
+    const size_t planes = BENCH_ROOM / 3 * 4;
+    buffers b = {bench_random_bytes(BENCH_ROOM),
+                 bench_random_bytes(BENCH_ROOM),
+                 bench_random_bytes(planes),
+                 bench_random_bytes(planes),
+                 NULL,
+                 bench_device_random(BENCH_ROOM)};
+    bench_cuda(cudaMallocHost(&b.pinned, BENCH_ROOM));
+    memcpy(b.pinned, b.in, BENCH_ROOM);
+    /* A program's staging memory lasts as long as it has a store. */
+    size_t unused = 0;
+    txs_store *resident = store_create(bench_targets[0], txs_shape_list(1), &unused);
+
+    const txs_schema *const one[] = {bench_targets[4], NULL};
+    time_pageable(&b, "upload", "download", BENCH_BYTES, bench_targets, 3);
+    time_pinned(&b, "pinned", BENCH_BYTES, bench_targets, 3);
+    for (size_t size = 1 << 20; size <= 64 << 20; size *= 4) {
+        time_pageable(&b, "upload-medium", "download-medium", size, one, 1);
+        time_pinned(&b, "pinned-medium", size, one, 1);
+    }
+    for (const txs_schema *const *s = bench_targets; *s && bench_wants("roundtrip"); s++)
+        time_round_trip(&b, *s);
+    if (bench_wants("small")) {
+        static const txs_member value = {.kind = TXS_FLOAT, .size = 4};
+        time_small(&b, &(txs_schema){"float", 4, 4, &value, 1});
+        for (const txs_schema *const *s = bench_targets; *s; s++) time_small(&b, *s);
+    }
+
+    txs_store_destroy(resident);
+    bench_cuda(cudaFreeHost(b.pinned));
+    bench_cuda(cudaFree(b.device));
+    free(b.in);
+    free(b.out);
+    free(b.planes_in);
+    free(b.planes_out);
+}

@@ -1,0 +1,39 @@
+/* Kernels on plain memory, for the cases that are written in C. */
+#include "bench/gpu.h"
+
+enum { THREADS = 256, LOADS = 4 };
+
+static __global__ void randomise(uint32_t *words, size_t count) {
+    const size_t i = blockIdx.x * (size_t)blockDim.x + threadIdx.x;
+    uint64_t mixed = (i + 1) * 0x9E3779B97F4A7C15U;
+    mixed = (mixed ^ mixed >> 31) * 0xD6E8FEB86659FD93U;
+    if (i < count) words[i] = 0x3F800000U | (uint32_t)(mixed >> 41);
+}
+
+void *bench_device_random(size_t size) {
+    void *data = NULL;
+    bench_cuda(cudaMalloc(&data, size));
+    randomise<<<size / 4 / THREADS + 1, THREADS>>>((uint32_t *)data, size / 4);
+    bench_wait();
+    return data;
+}
+
+static __device__ unsigned sink;
+
+static __global__ void read_all(const uint4 *data, size_t count) {
+    const size_t first = blockIdx.x * (size_t)THREADS * LOADS + threadIdx.x;
+    unsigned sum = 0;
+#pragma unroll
+    for (size_t k = 0; k < LOADS; k++) {
+        const size_t i = first + k * THREADS;
+        const uint4 chunk = data[i < count ? i : 0];
+        sum += chunk.x ^ chunk.y ^ chunk.z ^ chunk.w;
+    }
+    if (sum == 1) sink = sum;
+}
+
+void bench_read(const void *data, size_t size) {
+    read_all<<<size / sizeof(uint4) / THREADS / LOADS + 1, THREADS>>>((const uint4 *)data,
+                                                                      size / sizeof(uint4));
+    bench_wait();
+}

@@ -1,0 +1,64 @@
+/* The records that the benchmark times, named for their sizes. */
+#ifndef BENCH_RECORDS_H
+#define BENCH_RECORDS_H
+
+#include <stdint.h>
+
+/* Those that the targets are for */
+typedef struct r12 {
+    float x, y, z;
+} r12;
+typedef struct r16 {
+    float pos[3], mass;
+} r16;
+typedef struct r24 {
+    double pos[3];
+} r24;
+typedef struct r32 {
+    float pos[3], vel[3], mass, charge;
+} r32;
+typedef struct r56 {
+    double pos[3], vel[3], mass;
+} r56;
+typedef struct r64 {
+    float pos[3], vel[3], force[3], spin[3], mass, charge, radius, age;
+} r64;
+typedef struct r76 {
+    float population[19];
+} r76;
+typedef struct r128 {
+    double pos[3], vel[3], acc[3], stress[6], mass;
+} r128;
+typedef struct r152 {
+    double population[19];
+} r152;
+typedef struct r256 {
+    double pos[3], vel[3], acc[3], jerk[3], strain[9], abundance[10], mass;
+} r256;
+
+/* Awkward ones: tiny, packed, padded and huge */
+typedef struct r3 {
+    uint8_t red, green, blue;
+} r3;
+typedef struct __attribute__((packed)) r13 {
+    uint8_t channel;
+    double time;
+    float charge;
+} r13;
+typedef struct r48 {
+    char kind;
+    double pos[3];
+    int16_t charge;
+    float radius;
+    uint32_t step;
+    uint8_t flag;
+} r48;
+typedef struct r1000 {
+    int32_t id;
+    float spectrum[249];
+} r1000;
+typedef struct r4096 {
+    double cell[8][8][8];
+} r4096;
+
+#endif
