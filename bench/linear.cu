@@ -18,7 +18,7 @@ void *bench_device_random(size_t size) {
     return data;
 }
 
-static __device__ unsigned sink;
+__device__ unsigned sink; /* not static, or the reads would be optimised away */
 
 static __global__ void read_all(const uint4 *data, size_t count) {
     const size_t first = blockIdx.x * (size_t)THREADS * LOADS + threadIdx.x;
