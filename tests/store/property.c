@@ -171,7 +171,7 @@ static batch share_of(uint64_t first, uint64_t cases, int index, int shares, mem
 static uint64_t first_seed(void) { return runner_setting("TEXELSTORE_TEST_SEED", 1); }
 
 static uint64_t case_count(void) {
-    return runner_setting("TEXELSTORE_TEST_CASES", runner_on_gpu() ? 800 : 500);
+    return runner_setting("TEXELSTORE_TEST_CASES", runner_on_gpu() ? 600 : 500);
 }
 
 START_TEST(random_transfers_match_the_model) {

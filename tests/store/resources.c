@@ -137,6 +137,22 @@ START_TEST(a_buffer_that_was_pinned_stays_pinned) {
 }
 END_TEST
 
+START_TEST(a_buffer_may_be_only_partly_pinned) {
+    enum { COUNT = 1 << 16, BYTES = COUNT * sizeof(point) };
+    static unsigned char sent[BYTES];
+    unsigned char *data = aligned_alloc(1 << 16, BYTES);
+    rng_fill(&(rng){1}, sent, BYTES);
+    ASSERT_CUDA(cudaHostRegister(data, BYTES / 2, cudaHostRegisterDefault));
+    txs_store *store = suite_store(&point_schema, txs_shape_list(COUNT));
+    ASSERT_OK(txs_store_upload(store, memcpy(data, sent, BYTES), BYTES, NULL));
+    ASSERT_OK(txs_store_download(store, memset(data, 0, BYTES), BYTES, NULL));
+    txs_store_destroy(store);
+    ck_assert(memcmp(data, sent, BYTES) == 0);
+    ASSERT_CUDA(cudaHostUnregister(data));
+    free(data);
+}
+END_TEST
+
 START_TEST(the_current_gpu_is_left_as_it_was) {
     int current = -1;
     ASSERT_CUDA(cudaSetDevice(1));
@@ -163,6 +179,7 @@ void add_capacity_tests(Suite *suite) {
     cudaGetDeviceCount(&gpus);
     cudaMemGetInfo(&available, &total);
     if (gpus > 1) tcase_add_test(tests, the_current_gpu_is_left_as_it_was);
+    tcase_add_test(tests, a_buffer_may_be_only_partly_pinned);
     tcase_add_test(tests, a_buffer_that_was_pinned_stays_pinned);
     tcase_add_loop_test(tests, a_large_list_takes_little_more_than_its_texels, 0, LENGTH(lists));
     if (available > 18 * GIB)

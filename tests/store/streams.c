@@ -136,7 +136,7 @@ END_TEST
 
 START_TEST(queued_fills_keep_their_own_values) {
     enum { FILLS = 100 };
-    float *value = (float *)load(0, MEMORY_PINNED, noise[0]);
+    float *value = (float *)load(0, _i ? MEMORY_PINNED : MEMORY_PAGEABLE, noise[0]);
     txs_transfer one = queued[0];
     close_gate(BRIEFLY);
     for (size_t i = 0; i < FILLS; i++) {
@@ -191,7 +191,7 @@ void add_stream_tests(Suite *suite) {
     tcase_add_loop_test(tests, a_host_store_follows_the_stream_of_its_buffer, MEMORY_DEVICE,
                         MEMORY_KINDS);
     tcase_add_test(tests, pageable_memory_is_free_once_a_call_returns);
-    tcase_add_test(tests, queued_fills_keep_their_own_values);
+    tcase_add_loop_test(tests, queued_fills_keep_their_own_values, 0, 2);
     tcase_add_loop_test(tests, a_stream_that_is_held_up_keeps_its_records, MEMORY_PAGEABLE,
                         MEMORY_REGISTERED);
     tcase_add_loop_test(tests, destroy_waits_for_queued_work, MEMORY_DEVICE, MEMORY_REGISTERED);
