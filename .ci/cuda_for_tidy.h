@@ -32,6 +32,7 @@ unsigned __byte_perm(unsigned low, unsigned high, unsigned selector);
 unsigned __funnelshift_l(unsigned low, unsigned high, unsigned shift);
 unsigned __funnelshift_r(unsigned low, unsigned high, unsigned shift);
 unsigned __umulhi(unsigned a, unsigned b);
+unsigned long long __umul64hi(unsigned long long a, unsigned long long b);
 int __any_sync(unsigned mask, int predicate);
 unsigned __isGlobal(const void *address);
 unsigned __isShared(const void *address);
