@@ -62,9 +62,21 @@ static void write_members(guard *g) {
 /* ---- Members that have been added ---- */
 
 static const char *class_type(guard *g, const txs_node *node) {
+    while (node->base) node = node->parent;
     if (!node->parent && !needs_holder(g)) return txs_arena_format(&g->arena, "%s_record", g->name);
     return txs_arena_format(&g->arena, "__typeof__(TXS_MEMBER_OF(%s))",
                             designate(g, txs_node_element(node, &g->arena)));
+}
+
+/* DWARF does not say how to spell a base class, but a pointer to one of its members knows. */
+static const char *base_type(guard *g, const txs_node *base) {
+    for (size_t i = 0; i < base->member->member_count; i++) {
+        const txs_member *member = base->children[i].member;
+        if (base->children[i].reachable && member->name && !member->bit_count)
+            return txs_arena_format(&g->arena, "TXS_OWNER_OF(%s, %s)", class_type(g, base),
+                                    member->name);
+    }
+    return NULL;
 }
 
 /* Values are 1 where they can be, because compilers do not count the members of {0}. */
@@ -105,7 +117,8 @@ static bool can_bind(const txs_node *node) {
 }
 
 static void count_members_in_cxx(guard *g, const txs_node *node) {
-    const char *type = class_type(g, node);
+    const char *type = node->base ? base_type(g, node) : class_type(g, node);
+    if (!type) return;
     const char *check = txs_arena_format(&g->arena, "txs_regenerate_%s_%td", g->name,
                                          node - g->reading->layout.nodes);
     if (!can_bind(node)) {
@@ -130,8 +143,7 @@ static bool has_padding(const guard *g, const txs_node *node) {
 /* A member that is added anywhere but in padding changes a size or an offset. */
 static void write_counts(guard *g, bool in_c) {
     for (const txs_node *node = g->reading->layout.nodes; node; node = txs_node_next(node))
-        if (node->form == TXS_FORM_CLASS && node->member->kind == TXS_STRUCT &&
-            stands_alone(node) && has_padding(g, node))
+        if (node->form == TXS_FORM_CLASS && node->member->kind == TXS_STRUCT && (stands_alone(node) || (node->base && !in_c)) && has_padding(g, node))
             (in_c ? count_members_in_c : count_members_in_cxx)(g, node);
 }
 
@@ -238,8 +250,10 @@ void txs_header_emit_preamble(const txs_header *header, FILE *out) {
     if (header->unguarded)
         fprintf(out,
                 "/* This header has no include guard. These lines stand in for one. */\n"
-                "#pragma GCC system_header\n"
+                "#if __INCLUDE_LEVEL__\n"
+"#pragma GCC system_header\n"
                 "#import %s\n"
-                "# 5 __FILE__\n",
+                "# 6 __FILE__\n"
+"#endif\n",
                 header->codec_include);
 }

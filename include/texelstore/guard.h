@@ -16,20 +16,26 @@ extern "C++" {
 struct __half;
 struct __nv_bfloat16;
 
+/* clang-format off */
 template <class T, bool = std::is_enum<T>::value> struct txs_kind_of {
     static const txs_kind value =
-        std::is_same<T, bool>::value ? TXS_BOOL
-        : std::is_integral<T>::value && sizeof(T) <= 8
-            ? (std::is_signed<T>::value ? TXS_INT : TXS_UINT)
-        : std::is_same<T, float>::value || std::is_same<T, double>::value       ? TXS_FLOAT
-        : std::is_same<T, long double>::value || std::is_same<T, __half>::value ? TXS_FLOAT
-        : std::is_same<T, __nv_bfloat16>::value                                 ? TXS_BFLOAT
-        : std::is_pointer<T>::value                                             ? TXS_POINTER
-                                                                                : TXS_BYTES;
+        std::is_same<T, bool>::value ? TXS_BOOL :
+        std::is_integral<T>::value && sizeof(T) <= 8 ?
+            (std::is_signed<T>::value ? TXS_INT : TXS_UINT) :
+        std::is_same<T, float>::value || std::is_same<T, double>::value ||
+        std::is_same<T, long double>::value || std::is_same<T, __half>::value ? TXS_FLOAT :
+        std::is_same<T, __nv_bfloat16>::value ? TXS_BFLOAT :
+        std::is_pointer<T>::value ? TXS_POINTER : TXS_BYTES;
 };
+/* clang-format on */
 template <class T>
 struct txs_kind_of<T, true> : txs_kind_of<typename std::underlying_type<T>::type> {};
+
+template <class Member, class Owner> Owner txs_owner_of(Member Owner::*);
 }
+
+/* The class that declares `member`: `derived`, or one of its bases. */
+#define TXS_OWNER_OF(derived, member) decltype(txs_owner_of(&std::remove_cv<derived>::type::member))
 
 #define TXS_KIND_OF(x) (txs_kind_of<std::remove_cv<__typeof__(x)>::type>::value)
 #define TXS_REGENERATE_UNLESS(claim, what)                                                         \
