@@ -127,11 +127,13 @@ static void count_members_in_cxx(guard *g, const txs_node *node) {
         fputs(");\n", g->out);
         return;
     }
-    fprintf(g->out, "#ifdef __cpp_structured_bindings\nstatic inline void %s(%s &record) {\n",
-            check, type);
+    fprintf(
+        g->out,
+        "#ifdef __cpp_structured_bindings\nstatic inline void %s(%s &regenerate_if_this_fails) {\n",
+        check, type);
     for (size_t i = 0; i < node->declared; i++)
         fprintf(g->out, "%stxs_%zu", i ? ", " : "    [[maybe_unused]] auto &[", i);
-    fputs("] = record; /* if this fails, regenerate this codec */\n}\n#endif\n", g->out);
+    fputs("] = regenerate_if_this_fails;\n}\n#endif\n", g->out);
 }
 
 static bool has_padding(const guard *g, const txs_node *node) {
@@ -143,7 +145,8 @@ static bool has_padding(const guard *g, const txs_node *node) {
 /* A member that is added anywhere but in padding changes a size or an offset. */
 static void write_counts(guard *g, bool in_c) {
     for (const txs_node *node = g->reading->layout.nodes; node; node = txs_node_next(node))
-        if (node->form == TXS_FORM_CLASS && node->member->kind == TXS_STRUCT && (stands_alone(node) || (node->base && !in_c)) && has_padding(g, node))
+        if (node->form == TXS_FORM_CLASS && node->member->kind == TXS_STRUCT &&
+            (stands_alone(node) || (node->base && !in_c)) && has_padding(g, node))
             (in_c ? count_members_in_c : count_members_in_cxx)(g, node);
 }
 
@@ -251,9 +254,9 @@ void txs_header_emit_preamble(const txs_header *header, FILE *out) {
         fprintf(out,
                 "/* This header has no include guard. These lines stand in for one. */\n"
                 "#if __INCLUDE_LEVEL__\n"
-"#pragma GCC system_header\n"
+                "#pragma GCC system_header\n"
                 "#import %s\n"
                 "# 6 __FILE__\n"
-"#endif\n",
+                "#endif\n",
                 header->codec_include);
 }

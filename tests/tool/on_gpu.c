@@ -1,0 +1,9 @@
+#include "tests/tool/harness.h"
+
+static Suite *build(void) {
+    Suite *suite = suite_create("tool on a GPU");
+    add_roundtrip_tests(suite);
+    return suite;
+}
+
+int main(void) { return runner_run(0, build); }

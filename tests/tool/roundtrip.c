@@ -1,0 +1,162 @@
+/* Round trips through the tool, on the device under test. */
+#include "tests/tool/harness.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+static const char *device(void) { return runner_on_gpu() ? "cuda:0" : "host"; }
+
+static const char **command_for(const char *header, const char *arguments) {
+    const char **command =
+        split(tool_path(), text("roundtrip HEADER record_t --device %s %s", device(), arguments));
+    command[2] = header;
+    return command;
+}
+
+static const char *three_floats(void) { return source_path("tests/records/wind_sample.h"); }
+
+static outcome trip(const char *arguments) { return run(command_for(three_floats(), arguments)); }
+
+/* The pattern that expected.tsv was made with. */
+static unsigned char *write_pattern(const char *path, size_t size) {
+    unsigned char *bytes = allocate(size);
+    for (uint64_t k = 0; k < size; k++) bytes[k] = (unsigned char)(k * 2654435761U >> 13);
+    write_bytes(path, bytes, size);
+    return bytes;
+}
+
+static void expect_file(const char *path, const unsigned char *bytes, size_t size) {
+    size_t found = 0;
+    const char *content = read_file(path, &found);
+    ck_assert_uint_eq(found, size);
+    ck_assert_msg(memcmp(content, bytes, size) == 0, "%s differs", path);
+}
+
+START_TEST(records_give_the_digests_in_the_table) {
+    expected_record record;
+    if (!expected_row(_i, &record)) return;
+    const size_t size = strlen(record.mask) / 2;
+    unsigned char *bytes = write_pattern("in", 1001 * size);
+    const outcome result = run(command_for(record.path, "--input in --output back --json"));
+    ck_assert_str_eq(json(result, "ok"), "true");
+    ck_assert_str_eq(json(result, "records"), "1001");
+    ck_assert_str_eq(json(result, "digest"), record.digest);
+    ck_assert_str_eq(json(result, "device"), device());
+
+    for (size_t k = 0; k < 1001 * size; k++) {
+        const char hex[] = {record.mask[k % size * 2], record.mask[k % size * 2 + 1], '\0'};
+        bytes[k] &= (unsigned char)strtoul(hex, NULL, 16);
+    }
+    expect_file("back", bytes, 1001 * size);
+}
+END_TEST
+
+START_TEST(a_grid_of_several_chunks_comes_back_without_an_omitted_member) {
+    enum { RECORDS = 129 * 131 * 90 * 2, SIZE = 12, KEPT = 8 };
+    unsigned char *bytes = write_pattern("in", RECORDS * SIZE);
+    uint64_t digest = 0;
+    for (size_t i = 0; i < RECORDS; i++) {
+        digest += XXH64(bytes + i * SIZE, KEPT, i * 0x9E3779B97F4A7C15U);
+        memset(bytes + i * SIZE + KEPT, 0, SIZE - KEPT);
+    }
+    const outcome result =
+        trip("--extent 129x131x90 --layers 2 --omit up --input in --output back");
+    expect_words(expect_success(result).out, text("digest %016" PRIx64, digest));
+    expect_words(result.out, "float2");
+    expect_file("back", bytes, RECORDS * SIZE);
+}
+END_TEST
+
+static const struct {
+    const char *source, *arguments, *records, *digest;
+} snapshot[] = {
+    {"float mass, position[3], velocity[3], softening; int id;", "--offset 32 --extent 20000",
+     "20000", "2f0ca41aa55949b7"},
+    {"float mass, position[3], velocity[3], metals, birth, softening; int id;", "--offset 720032",
+     "2000", "8fd35e81c9e61166"},
+};
+
+START_TEST(the_snapshot_gives_its_digests) {
+    const char *folder = getenv("TEXELSTORE_DATA");
+    const char *path = text("%s/model3_child_compact.tipsy", folder ? folder : "");
+    if (!exists(path)) {
+        printf("SKIP: no snapshot at %s\n", path);
+        return;
+    }
+    ck_assert_int_eq(symlink(path, "in"), 0);
+    write_text("r.h", text("typedef struct { %s } record_t;", snapshot[_i].source));
+    const outcome result =
+        run(command_for("r.h", text("--json --input in %s", snapshot[_i].arguments)));
+    ck_assert_str_eq(json(result, "records"), snapshot[_i].records);
+    ck_assert_str_eq(json(result, "digest"), snapshot[_i].digest);
+}
+END_TEST
+
+START_TEST(random_records_are_seeded) {
+    const char *digest = json(trip("--json --output back"), "digest");
+    ck_assert_str_eq(json(trip("--json --extent 250x400 --access gather"), "digest"), digest);
+    const float *values = (const float *)read_file("back", NULL);
+    ck_assert_mem_ne(values, values + 3, 3 * sizeof *values);
+}
+END_TEST
+
+START_TEST(pipes_are_read_and_written) {
+    static const float records[] = {0, 1, 2, 3, 4, 5, 6};
+    ck_assert(mkfifo("in", 0600) == 0 && mkfifo("back", 0600) == 0);
+    const int back = open("back", O_RDONLY | O_NONBLOCK);
+    const pid_t tool =
+        start(command_for(three_floats(), "--input in --offset 4 --extent 2 --output back --json"));
+    write_bytes("in", records, sizeof records);
+    ck_assert_str_eq(json(finish(tool), "digest"), "74c952e5baf1b694");
+    float returned[7];
+    ck_assert_int_eq(read(back, returned, sizeof returned), 6 * sizeof(float));
+    ck_assert_mem_eq(returned, records + 1, 6 * sizeof(float));
+    close(back);
+}
+END_TEST
+
+START_TEST(an_interrupt_keeps_the_old_output) {
+    enum { MORE_THAN_A_PIPE_HOLDS = 4 << 20 };
+    write_text("back", "old");
+    ck_assert_int_eq(mkfifo("in", 0600), 0);
+    const pid_t tool =
+        start(command_for(three_floats(), "--input in --extent 1000000 --output back"));
+    const int writer = open("in", O_WRONLY);
+    ck_assert_int_gt(write(writer, allocate(MORE_THAN_A_PIPE_HOLDS), MORE_THAN_A_PIPE_HOLDS), 0);
+    kill(tool, SIGINT);
+    ck_assert_int_eq(finish(tool).status, 128 + SIGINT);
+    close(writer);
+    ck_assert_str_eq(read_file("back", NULL), "old");
+}
+END_TEST
+
+START_TEST(the_device_is_listed) { expect_words(expect_success(TOOL("devices")).out, device()); }
+END_TEST
+
+START_TEST(a_gpu_refuses_what_it_cannot_hold) {
+    expect_failure(trip("--extent 2x16385x2 --output back"), 2, "16385");
+    expect_failure(trip("--extent 8192x8192x8192 --output back"), 3, "memory");
+    ck_assert(!exists("back"));
+}
+END_TEST
+
+void add_roundtrip_tests(Suite *suite) {
+    TCase *tests = harness_case(suite, "roundtrip");
+    tcase_add_loop_test(tests, records_give_the_digests_in_the_table, 0, EXPECTED_RECORDS);
+    tcase_add_test(tests, a_grid_of_several_chunks_comes_back_without_an_omitted_member);
+    ADD_LOOP(tests, the_snapshot_gives_its_digests, snapshot);
+    tcase_add_test(tests, the_device_is_listed);
+    if (runner_on_gpu()) {
+        tcase_add_test(tests, a_gpu_refuses_what_it_cannot_hold);
+        return;
+    }
+    tcase_add_test(tests, random_records_are_seeded);
+    tcase_add_test(tests, pipes_are_read_and_written);
+    tcase_add_test(tests, an_interrupt_keeps_the_old_output);
+}
