@@ -317,6 +317,7 @@ static txs_status emit_header(emitter *e, const txs_header *header, const txs_sc
     put(e, "\n/* The program may have its own `cell` or `x`, and members with attributes. */\n"
            "#pragma GCC diagnostic push\n"
            "#pragma GCC diagnostic ignored \"-Wshadow\"\n"
+           "#pragma GCC diagnostic ignored \"-Wdeprecated-declarations\"\n"
            "#pragma GCC diagnostic ignored \"-Wignored-attributes\"\n\n");
     if (host_only)
         put(e,
