@@ -148,20 +148,15 @@ TXS_INLINE void txs_view_turn(txs_view *view, uint64_t *handles, size_t planes, 
 
 extern "C++" {
 #include <type_traits>
-
-/* Room for a value of zero bits, which needs no constructor and may have const members. */
-template <typename T> union txs_blank {
-    unsigned char bytes[sizeof(T)];
-    T value;
-#ifdef __CUDACC__
-    __host__ __device__
-#endif
-        ~txs_blank() {
-    }
-};
 }
 
-#define TXS_BLANK(type) txs_blank<type>
+/* Room for a value that may have const members, or no default constructor. */
+#define TXS_BLANK(type)                                                                            \
+    struct {                                                                                       \
+        alignas(type) unsigned char bytes[sizeof(type)];                                           \
+    }
+#define TXS_FILLED(type, blank)                                                                    \
+    static_cast<type &&>(*static_cast<type *>(static_cast<void *>(blank.bytes)))
 #define TXS_VALUE_OF(record, member) std::remove_cv<TXS_TYPE_OF(record, member)>::type
 #define TXS_OVERLOAD(shape, name) name
 #define TXS_VIEW_PARAMETER(r, type) const type &view
@@ -175,6 +170,7 @@ template <typename T> union txs_blank {
         unsigned char bytes[sizeof(type)];                                                         \
         type value;                                                                                \
     }
+#define TXS_FILLED(type, blank) blank.value
 #define TXS_VALUE_OF(record, member) __typeof__((void)0, (*(record *)0)member)
 #define TXS_OVERLOAD(shape, name) txs_##shape##_##name
 #define TXS_VIEW_PARAMETER(r, type) const r##_source *source
@@ -277,7 +273,7 @@ template <typename T> union txs_blank {
                                               TXS_SPREAD indices TXS_SPREAD subscripts) {          \
         TXS_BLANK(type) blank = {{0}};                                                             \
         TXS_REACH(shape, at, get, blank.bytes, element)                                            \
-        return TXS_CPP_ONLY(static_cast<type &&>)(blank.value);                                    \
+        return TXS_FILLED(type, blank);                                                            \
     }
 
 #define TXS_LOAD_IN(shape, indices, at, r, ...)                                                    \

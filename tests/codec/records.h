@@ -4,6 +4,12 @@
 
 #include "config.h"
 
+/* CUDA 13 deprecates long4. */
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+#ifdef __NVCC__
+#pragma nv_diag_suppress deprecated_entity, deprecated_entity_with_custom_message
+#endif
+
 #define record_t detector_hit_t
 #include "tests/codec/detector_hit_gather_txs.h"
 #include "tests/codec/detector_hit_txs.h"

@@ -16,14 +16,16 @@
 #undef TXS_DEFINE_LOAD
 #define TXS_DEFINE_LOAD(r, name, type, get, subscripts, element)                                   \
     TXS_EACH_SHAPE(TXS_LOAD_IN, r, name, type, get, subscripts, element)                           \
-    __global__ void name##_kernel(VIEWS(r), type *out TXS_SPREAD subscripts) {                     \
+    __global__ void name##_kernel(VIEWS(r), void *to TXS_SPREAD subscripts) {                      \
+        type *out = (type *)to;                                                                    \
         TXS_EACH_SHAPE(LOAD_FROM, r, name, element)                                                \
     }
 
 #undef TXS_DEFINE_STORE
 #define TXS_DEFINE_STORE(r, name, type, put, subscripts, element)                                  \
     TXS_EACH_SHAPE(TXS_STORE_IN, r, name, type, put, subscripts, element)                          \
-    __global__ void name##_kernel(VIEWS(r), const type *in TXS_SPREAD subscripts) {                \
+    __global__ void name##_kernel(VIEWS(r), const void *from TXS_SPREAD subscripts) {              \
+        const type *in = (const type *)from;                                                       \
         TXS_EACH_SHAPE(STORE_TO, r, name, element)                                                 \
     }
 

@@ -3,7 +3,8 @@
 . "${abs_top_srcdir:?}/tests/codec/common.sh"
 [ -n "$NVCC" ] || skip "built without CUDA"
 
-"$NVCC" -cubin --keep "$CODEC_ARCH" -I"$abs_top_builddir" -I"$abs_top_srcdir/include" \
+"$NVCC" -cubin --keep "$CODEC_ARCH" -I"$abs_top_builddir" -I"$abs_top_srcdir" \
+    -I"$abs_top_srcdir/include" \
     -Werror all-warnings -Xptxas --warn-on-spills,--warn-on-local-memory-usage,-Werror \
     "$abs_top_srcdir/tests/codec/registers.cu"
 
