@@ -106,8 +106,8 @@ static const char *write_questions(txs_header *header, const txs_reading *readin
             txs_arena_format(arena, "txs_value%s%s", *node->path == '[' ? "" : ".", node->path);
         const char *claim = pose(node, designator, arena);
         if (claim)
-            fprintf(out, "#line %td \"" QUESTION_FILE "\"\nextern char txs_yes[%s ? 1 : -1];\n",
-                    node - nodes, claim);
+            fprintf(out, "#line %td \"" QUESTION_FILE "\"\nextern char txs_yes_%td[%s ? 1 : -1];\n",
+                    node - nodes, node - nodes, claim);
     }
     const char *kept = fclose(out) == 0 ? txs_arena_format(arena, "%s", text) : NULL;
     free(text);

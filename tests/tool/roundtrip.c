@@ -101,8 +101,8 @@ END_TEST
 START_TEST(random_records_are_seeded) {
     const char *digest = json(trip("--json --output back"), "digest");
     ck_assert_str_eq(json(trip("--json --extent 250x400 --access gather"), "digest"), digest);
-    const float *values = (const float *)read_file("back", NULL);
-    ck_assert_mem_ne(values, values + 3, 3 * sizeof *values);
+    const char *back = read_file("back", NULL);
+    ck_assert(memcmp(back, back + 12, 12) != 0);
 }
 END_TEST
 
