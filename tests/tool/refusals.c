@@ -115,6 +115,7 @@ START_TEST(commands_are_refused) {
     static const char data[] = "two records of 12 bytes.";
     write_text("r.h", header);
     write_text("data", data);
+    setenv("ASAN_OPTIONS", "allocator_may_return_null=1", 1);
     expect_failure(run(split(tool_path(), bad_commands[_i].arguments)), bad_commands[_i].status,
                    bad_commands[_i].words);
     ck_assert(!exists("result"));
