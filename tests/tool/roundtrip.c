@@ -116,7 +116,7 @@ START_TEST(pipes_are_read_and_written) {
     ck_assert_str_eq(json(finish(tool), "digest"), "74c952e5baf1b694");
     float returned[7];
     ck_assert_int_eq(read(back, returned, sizeof returned), 6 * sizeof(float));
-    ck_assert_mem_eq(returned, records + 1, 6 * sizeof(float));
+    for (size_t i = 0; i < 6; i++) ck_assert_float_eq(returned[i], records[i + 1]);
     close(back);
 }
 END_TEST
