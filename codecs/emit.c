@@ -43,6 +43,7 @@ __attribute__((format(printf, 2, 3))) static void put(const emitter *e, const ch
 
 /* ---- The record ---- */
 
+/* The marker that turns linters away is in two pieces, or they would obey it here. */
 static void emit_preamble(const emitter *e) {
     put(e,
         "/* A codec, written by `texelstore gen`. Do not edit it.\n"
@@ -61,7 +62,9 @@ static void emit_preamble(const emitter *e) {
         " * A kernel must not load what it has stored: CUDA leaves the result undefined, even\n"
         " * within one thread. Load first and store last, or store to another member or layer. */\n"
         "#ifndef TXS_CODEC_@_H\n"
-        "#define TXS_CODEC_@_H\n\n"
+        "#define TXS_CODEC_@_H\n"
+        "/* NOLINT"
+        "BEGIN */\n\n"
         "#include <texelstore/codec.h>\n\n"
         "#if TXS_CODEC_VERSION != %d\n"
         "#error \"this codec is from another version of texelstore: regenerate it\"\n"
@@ -330,7 +333,9 @@ static txs_status emit_header(emitter *e, const txs_header *header, const txs_sc
     emit_views(e);
     emit_record_accessors(e, schema);
     emit_member_accessors(e);
-    put(e, "\n%s#pragma GCC diagnostic pop\n\n#endif\n",
+    put(e,
+        "\n%s#pragma GCC diagnostic pop\n\n/* NOLINT"
+        "END */\n#endif\n",
         host_only ? "#pragma pop_macro(\"TXS_INLINE\")\n" : "");
     return TXS_OK;
 }

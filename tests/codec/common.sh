@@ -1,4 +1,4 @@
-# shellcheck shell=sh
+# shellcheck shell=sh disable=SC2034 # the scripts use these variables
 # What the scripts here share. Each runs in a scratch folder, which it then removes.
 set -eu
 : "${abs_top_srcdir:?run this through make check}" "${abs_top_builddir:?}"

@@ -70,7 +70,7 @@ static attempt *attempt_new(void) {
 static void assert_loaded_zero(const attempt *a, int mode) {
     const tracer_t zero = {{0, 0, 0}, 0};
     ck_assert(a->element == 0);
-    if (mode == WHOLE) ck_assert_mem_eq(&a->record, &zero, sizeof zero);
+    if (mode == WHOLE) ASSERT_SAME_BYTES(&a->record, &zero, sizeof zero);
 }
 
 /* The next call that waits reports the fault, and the one after that finds the store unchanged. */

@@ -52,9 +52,9 @@ START_TEST(omitted_members_load_as_zero) {
     found[0] = found[1] = sent;
     found[1].scratch = 0;
     read_sparse(store, list, found, 0);
-    ck_assert_mem_eq(&found[0], &wanted, sizeof wanted);
-    ck_assert_mem_eq(&found[1], &wanted, sizeof wanted);
-    ck_assert_mem_eq(store_contents(store), &wanted, sizeof wanted);
+    ASSERT_SAME_BYTES(&found[0], &wanted, sizeof wanted);
+    ASSERT_SAME_BYTES(&found[1], &wanted, sizeof wanted);
+    ASSERT_SAME_BYTES(store_contents(store), &wanted, sizeof wanted);
 }
 END_TEST
 
@@ -108,9 +108,9 @@ START_TEST(whole_records_of_4_kib) {
     ASSERT_OK(txs_store_verify(store, sent, 2 * sizeof *sent, NULL, NULL));
     wide_store_samples(list, 0, wide_load_samples(list, 1));
     const wide mixed = wide_load(list, 0);
-    ck_assert_mem_eq(mixed.samples, sent[1].samples, sizeof mixed.samples);
-    ck_assert_mem_eq(mixed.points, sent[0].points, sizeof mixed.points);
-    ck_assert_mem_eq(mixed.marks, sent[0].marks, sizeof mixed.marks);
+    ASSERT_SAME_BYTES(mixed.samples, sent[1].samples, sizeof mixed.samples);
+    ASSERT_SAME_BYTES(mixed.points, sent[0].points, sizeof mixed.points);
+    ASSERT_SAME_BYTES(mixed.marks, sent[0].marks, sizeof mixed.marks);
     txs_store_destroy(store);
 }
 END_TEST

@@ -17,7 +17,7 @@
 #define TXS_DEFINE_LOAD(r, name, type, get, subscripts, element)                                   \
     TXS_EACH_SHAPE(TXS_LOAD_IN, r, name, type, get, subscripts, element)                           \
     __global__ void name##_kernel(VIEWS(r), void *to TXS_SPREAD subscripts) {                      \
-        type *out = (type *)to;                                                                    \
+        auto *out = (type *)to;                                                                    \
         TXS_EACH_SHAPE(LOAD_FROM, r, name, element)                                                \
     }
 

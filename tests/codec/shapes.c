@@ -56,7 +56,7 @@ START_TEST(long4_keeps_all_its_bits) {
     TAKE(cell_key_grid3d, grid, store);
     invert_keys(store, grid, NULL, 0);
     for (size_t i = 0; i < words; i++) sent[i] = ~sent[i];
-    ck_assert_int_eq(memcmp(store_contents(store), sent, words * sizeof *sent), 0);
+    ASSERT_SAME_BYTES(store_contents(store), sent, words * sizeof *sent);
 }
 END_TEST
 #endif
@@ -97,7 +97,7 @@ START_TEST(a_store_changes_one_record) {
     TAKE(wind_sample_grid2d, grid, store);
     row[9] = row[10] = row[11] = -1;
     store_third(store, grid, (wind_sample_t *)row + 3, STORE);
-    ck_assert_mem_eq(store_contents(store), row, 8 * sizeof(wind_sample_t));
+    ASSERT_SAME_BYTES(store_contents(store), row, 8 * sizeof(wind_sample_t));
 }
 END_TEST
 
@@ -156,7 +156,7 @@ START_TEST(two_threads_set_members_of_one_texel) {
         wanted[i].red = (uint8_t)i;
         wanted[i].green = (uint8_t)(i / 256);
     }
-    ck_assert_int_eq(memcmp(store_contents(store), wanted, count * sizeof *wanted), 0);
+    ASSERT_SAME_BYTES(store_contents(store), wanted, count * sizeof *wanted);
 }
 END_TEST
 

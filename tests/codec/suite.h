@@ -45,16 +45,16 @@ TXS_INLINE bool site_of(txs_shape shape, size_t x, size_t y, size_t z, site *at)
 #else
 
 #define SIDE TXS_ON_HOST
-#define EACH_THREAD(axis)                                                                          \
-    for (size_t axis = 0; axis < (size_t)launch.grid.axis * launch.block.axis; axis++)
+#define THREADS(axis) ((size_t)launch.grid.axis * launch.block.axis)
 #define DEFINE_LAUNCH(name, view_type, data_type)                                                  \
     static void name(const txs_store *store, view_type view, data_type *data, int mode) {          \
         const txs_launch launch = txs_store_launch(store);                                         \
         const txs_shape shape = txs_store_describe(store).shape;                                   \
         site at;                                                                                   \
-        EACH_THREAD(z)                                                                             \
-        EACH_THREAD(y) EACH_THREAD(x) if (site_of(shape, x, y, z, &at))                            \
-            name##_step(view, at, data, mode);                                                     \
+        for (size_t z = 0; z < THREADS(z); z++)                                                    \
+            for (size_t y = 0; y < THREADS(y); y++)                                                \
+                for (size_t x = 0; x < THREADS(x); x++)                                            \
+                    if (site_of(shape, x, y, z, &at)) name##_step(view, at, data, mode);           \
     }
 
 #endif
@@ -78,8 +78,11 @@ TXS_INLINE bool site_of(txs_shape shape, size_t x, size_t y, size_t z, site *at)
 #define SHARED(type, name, count) type *name = (type *)shared_new((count) * sizeof(type))
 /* NOLINTEND(bugprone-macro-parentheses) */
 
+#define ASSERT_SAME_BYTES(a, b, size)                                                              \
+    ck_assert_int_eq(memcmp((const void *)(a), (const void *)(b), size), 0)
+
 /* Zeroed memory that tests and steps can both reach. It lasts until the test ends. */
-void *shared_new(size_t size);
+void *shared_new(size_t size) __attribute__((returns_nonnull));
 
 /* A store, which lasts as long, holding `records` unless that is NULL. */
 txs_store *store_new(const txs_schema *schema, txs_shape shape, const void *records);
