@@ -13,7 +13,10 @@ noinst_LTLIBRARIES =
 EXTRA_PROGRAMS =
 TESTS =
 CLEANFILES =
-EXTRA_DIST = LICENSE
+EXTRA_DIST = LICENSE $(docs)
+
+docs = README.md docs/architecture.md docs/digest.md docs/kernels.md docs/limits.md \
+	docs/performance.md docs/plans.md docs/stores.md docs/tool.md
 
 include src/library.am
 include codecs/emit.am

@@ -93,9 +93,11 @@ static void time_pageable(const buffers *b, const char *up, const char *down, si
                    last_rank);
 }
 
-static void time_pinned(const buffers *b, const char *name, size_t size,
-                        const txs_schema *const *schemas, int last_rank) {
+static void time_pinned(buffers *b, const char *name, size_t size, const txs_schema *const *schemas,
+                        int last_rank) {
     if (!bench_wants(name)) return;
+    if (!b->pinned) bench_cuda(cudaMallocHost(&b->pinned, BENCH_ROOM));
+    memcpy(b->pinned, b->in, size);
     double baselines[2];
     BENCH_RATE(baselines[0], size,
                bench_cuda(cudaMemcpy(b->device, b->pinned, size, cudaMemcpyHostToDevice)));
@@ -125,7 +127,8 @@ static void *repack(const buffers *b, size_t count, size_t size) {
     case n: repack_sized(b, count, n); break;
     switch (size) {
         SIZED(12)
-        SIZED(24) SIZED(32) SIZED(56) SIZED(76) SIZED(128) SIZED(152) SIZED(256) default
+        SIZED(24)
+        SIZED(32) SIZED(56) SIZED(76) SIZED(128) SIZED(152) SIZED(256) default
             : bench_require(size == TEXEL, "no repack loop for this size");
         return b->in;
     }
@@ -188,14 +191,10 @@ void bench_host_memory(void) {
     if (!wanted) return;
 
     const size_t planes = BENCH_ROOM / 3 * 4;
-    buffers b = {bench_random_bytes(BENCH_ROOM),
-                 bench_random_bytes(BENCH_ROOM),
-                 bench_random_bytes(planes),
-                 bench_random_bytes(planes),
-                 NULL,
-                 bench_device_random(BENCH_ROOM)};
-    bench_cuda(cudaMallocHost(&b.pinned, BENCH_ROOM));
-    memcpy(b.pinned, b.in, BENCH_ROOM);
+    buffers b = {
+        bench_random_bytes(BENCH_ROOM), malloc(BENCH_ROOM), calloc(planes, 1), malloc(planes), NULL,
+        bench_device_random(BENCH_ROOM)};
+    bench_require(b.out && b.planes_in && b.planes_out, "out of memory");
     /* A program's staging memory lasts as long as it has a store. */
     size_t unused = 0;
     txs_store *resident = store_create(bench_targets[0], txs_shape_list(1), &unused);

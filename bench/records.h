@@ -53,6 +53,12 @@ typedef struct r48 {
     uint32_t step;
     uint8_t flag;
 } r48;
+typedef struct r236 {
+    float centre[3], scale[3], turn[4], density, colour[16][3];
+} r236;
+typedef struct r320 {
+    double moment[40];
+} r320;
 typedef struct r1000 {
     int32_t id;
     float spectrum[249];

@@ -10,8 +10,10 @@
 #include "bench/s13_txs.h"
 #include "bench/s152_txs.h"
 #include "bench/s16_txs.h"
+#include "bench/s236_txs.h"
 #include "bench/s24_txs.h"
 #include "bench/s256_txs.h"
+#include "bench/s320_txs.h"
 #include "bench/s32_txs.h"
 #include "bench/s3_txs.h"
 #include "bench/s4096_txs.h"
@@ -22,6 +24,6 @@
 const txs_schema *const bench_targets[] = {&s12_schema,  &s16_schema, &s24_schema,  &s32_schema,
                                            &s56_schema,  &s76_schema, &s128_schema, &s152_schema,
                                            &s256_schema, NULL};
-const txs_schema *const bench_awkward[] = {&s3_schema,    &s13_schema,   &s48_schema,
-                                           &s1000_schema, &s4096_schema, NULL};
+const txs_schema *const bench_awkward[] = {&s3_schema,   &s13_schema,   &s48_schema,   &s236_schema,
+                                           &s320_schema, &s1000_schema, &s4096_schema, NULL};
 const txs_schema *const bench_stacked[] = {&g32_schema, &g64_schema, &g128_schema, NULL};

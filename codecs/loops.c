@@ -7,7 +7,7 @@
 #include <texelstore/texel.h>
 
 /* Each move runs over a block of records, which stays in the first-level cache for the next. */
-enum { BLOCK_BYTES = 8192 };
+enum { BLOCK_BYTES = 4096, CACHE_LINE = 64 };
 
 static txs_items skip(txs_items items, size_t count, size_t offset) {
     return (txs_items){items.data + count * items.stride + offset, items.stride};
@@ -44,6 +44,26 @@ static void run_move(const txs_move *move, txs_items to, txs_items from, size_t 
     }
 }
 
+/* A block's moves hop from plane to plane, too briefly for the hardware to learn to read ahead. */
+static void prefetch(const unsigned char *data, size_t size) {
+    for (size_t at = 0; at < size; at += CACHE_LINE) __builtin_prefetch(data + at);
+}
+
+static void run_route(const txs_route *route, txs_items image, const txs_items *source,
+                      size_t first, size_t count, size_t ahead, bool to_image) {
+    const size_t share = txs_divide_up(ahead * image.stride, route->move_count);
+    const unsigned char *next = skip(image, count, 0).data;
+    for (size_t n = 0; n < route->move_count; n++) {
+        const txs_move *m = &route->moves[n];
+        const txs_items there = skip(source[m->plane], first, m->offset),
+                        here = skip(image, 0, m->image);
+        prefetch(next + n * share, share);
+        if (n == 0 || m->plane != m[-1].plane)
+            prefetch(skip(there, count, 0).data, ahead * there.stride);
+        run_move(m, to_image ? here : there, to_image ? there : here, count);
+    }
+}
+
 static size_t route_block(const txs_route *route, txs_items image, size_t count) {
     const bool one_pass = route->move_count == 1 && !route->gaps;
     return one_pass ? count : block_records(txs_max(image.stride, route->size));
@@ -53,9 +73,8 @@ void txs_route_write(const txs_route *route, txs_items image, const txs_items *s
                      size_t count) {
     const size_t block = route_block(route, image, count);
     for (size_t done = 0; done < count; done += block)
-        for (const txs_move *m = route->moves; m < route->moves + route->move_count; m++)
-            run_move(m, skip(source[m->plane], first + done, m->offset),
-                     skip(image, done, m->image), txs_min(block, count - done));
+        run_route(route, skip(image, done, 0), source, first + done, txs_min(block, count - done),
+                  txs_min(block, count - txs_min(done + block, count)), false);
 }
 
 void txs_route_read(const txs_route *route, txs_items image, const txs_items *source, size_t first,
@@ -65,9 +84,8 @@ void txs_route_read(const txs_route *route, txs_items image, const txs_items *so
         const size_t records = txs_min(block, count - done);
         /* An image with a stride of its own is always kept. */
         if (route->gaps && !keep) memset(skip(image, done, 0).data, 0, records * route->size);
-        for (const txs_move *m = route->moves; m < route->moves + route->move_count; m++)
-            run_move(m, skip(image, done, m->image),
-                     skip(source[m->plane], first + done, m->offset), records);
+        run_route(route, skip(image, done, 0), source, first + done, records,
+                  txs_min(block, count - done - records), true);
     }
 }
 

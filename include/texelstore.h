@@ -191,7 +191,8 @@ TXS_API txs_launch txs_store_launch(const txs_store *store);
  * store, in a plain array, on the default stream.
  *
  * A buffer may be pageable, pinned, managed or device memory, at any address. `data` points at the
- * part's first record, and `size` is the bytes from there to the buffer's end. */
+ * part's first record, and `size` is the bytes from there to the buffer's end. With no stride or
+ * pitch, that must be a whole number of records. */
 typedef struct txs_transfer {
     txs_part part;
     const char *members;  /* only these, as "pos,mass"; the buffer still holds whole records */

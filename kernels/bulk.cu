@@ -2,11 +2,9 @@
 #include "kernels/copy.cuh"
 #include "kernels/digest.cuh"
 
-#ifndef MINB
-#define MINB 8
-#endif
+/* 8 blocks to a multiprocessor leave each thread 64 registers. */
 #define KERNEL(arguments, verb, source, grip, grain)                                               \
-    extern "C" __global__ void __launch_bounds__(TXS_BLOCK, MINB)                                  \
+    extern "C" __global__ void __launch_bounds__(TXS_BLOCK, 8)                                     \
         txs_##verb##_##source##_##grip##_##grain(const __grid_constant__ arguments a) {            \
         const kernel_form form = {source, grip, grain};                                            \
         verb##_tile(&a, form);                                                                     \

@@ -14,6 +14,8 @@ enum {
     TXS_STRIPE = 32,                 /* bytes that XXH64 takes at a time */
     TXS_WINDOW_BYTES = 256,
     TXS_WINDOW_PIECES = 32,
+    TXS_TABLE_WINDOWS = 16, /* with this many pieces, they fit a kernel's 4 KiB of arguments */
+    TXS_TABLE_PIECES = 64,
     TXS_WIDTHS = 3, /* 16, 8 and 4 */
     /* A thread keeps this many loads in flight: of several small records, or of one large one. */
     TXS_LOADS = 4
@@ -21,20 +23,20 @@ enum {
 
 /* One texel's share of a window. Byte k of each word speaks of byte k of the same channel. */
 typedef struct txs_piece {
-    uint32_t at[4];   /* where in the window the byte belongs; of a direct channel, the word */
+    uint32_t at[4];   /* where in the window the byte belongs; of a whole channel, the first */
     uint32_t mask[4]; /* which of its bits move */
-    uint64_t handle;  /* the surface; or, in a buffer, the offset within a record */
-    uint16_t plane;
-    uint16_t owned; /* a bit for each byte that holds nothing else, and so may be overwritten */
-    uint8_t direct; /* a bit for each channel that is one aligned word of the window */
+    uint64_t handle;  /* the plane, until a launch puts its surface here; or a buffer's chunk */
+    uint16_t owned;   /* a bit for each byte that holds nothing else, and so may be overwritten */
+    uint8_t whole;    /* a bit for each channel that is four consecutive bytes of the window, */
+    uint8_t aligned;  /* and for each of those that is a word of shared memory */
     uint8_t row, rows;
+    bool paired; /* this and the next piece are whole texels, in one sector of a stack */
 } txs_piece;
 
 /* As much of a record's image as a kernel takes at once. */
 typedef struct txs_window {
     uint32_t offset, size;
-    uint32_t ends[TXS_WIDTHS]; /* the pieces of 16-byte texels come first, then of 8, then of 4 */
-    txs_piece pieces[TXS_WINDOW_PIECES];
+    uint32_t bounds[TXS_WIDTHS + 1]; /* of its pieces of 16-byte texels, then of 8, then of 4 */
 } txs_window;
 
 /* A box of records, cut into tiles. The third axis is z, or the layer. */
@@ -42,8 +44,6 @@ typedef struct txs_tiling {
     uint64_t first[3], end[3];
     uint32_t tile_bits[3]; /* a tile's extents, as powers of two; tiles are aligned to them */
     uint32_t turn_bits;    /* the threads cover this much of its width at a turn */
-    uint32_t slot_bits;    /* records in a turn; any more threads than that share them */
-    uint32_t depth_bits;   /* this many of blockIdx.x's low bits count along z */
     bool is_list;
     txs_fold fold;
     uint64_t address, pitch[3]; /* of the buffer, as if it began at record (0, 0, 0) */
@@ -69,8 +69,10 @@ typedef struct txs_copy_args {
     txs_tiling tiling;
     txs_runs runs;
     txs_copy_mode mode;
+    bool prefetch; /* what lies around a run is device memory that nearby blocks will read */
     uint32_t pattern[TXS_WINDOW_BYTES / 4];
     txs_window window;
+    txs_piece pieces[TXS_WINDOW_PIECES];
 } txs_copy_args;
 
 typedef struct txs_digest_args {
@@ -81,8 +83,11 @@ typedef struct txs_digest_args {
     uint32_t alignment;          /* of the records, when they are in a buffer */
     uint32_t window_count;
     unsigned long long *sum;
-    const txs_window *windows; /* at a grip of 1: in device memory, for they outgrow arguments */
-    txs_window window;         /* at any other grip, the only one */
+    txs_window windows[TXS_TABLE_WINDOWS];
+    txs_piece pieces[TXS_TABLE_PIECES];
+    /* Tables that outgrow those are in device memory, for a kernel with a grip of 1. */
+    const txs_window *far_windows;
+    const txs_piece *far_pieces;
 } txs_digest_args;
 
 /* A digest kernel's source is a txs_surface, or this. */

@@ -62,9 +62,22 @@ DEVICE bool any_in_box(const linear_chunk *c, int from, int size) {
     return max(c->offset + from, c->low) < min(c->offset + from + size, c->high);
 }
 
-DEVICE void read_chunk(const linear_chunk *c, kernel_form form) {
+/* The rows of a grid's tile seldom start on a cache line, so it pays to fetch their neighbours. */
+DEVICE void start_read(const linear_chunk *c, bool prefetch) {
+#if __CUDA_ARCH__ >= 800
+    if (prefetch) {
+        asm volatile("cp.async.cg.shared.global.L2::256B [%0], [%1], 16;" ::"r"(c->shared),
+                     "l"(c->global)
+                     : "memory");
+        return;
+    }
+#endif
+    __pipeline_memcpy_async(shared_at(c->shared), c->global, TXS_CHUNK);
+}
+
+DEVICE void read_chunk(const txs_copy_args *a, const linear_chunk *c, kernel_form form) {
     if (all_in_box(c, 0, TXS_CHUNK)) {
-        __pipeline_memcpy_async(shared_at(c->shared), c->global, TXS_CHUNK);
+        start_read(c, a->prefetch);
         return;
     }
     if (!any_in_box(c, 0, TXS_CHUNK)) return;
@@ -81,9 +94,9 @@ DEVICE void read_chunk(const linear_chunk *c, kernel_form form) {
 /* The bits to write of one word of a chunk. The pattern follows the tile in shared memory. */
 DEVICE uint32_t bits_to_write(const txs_copy_args *a, const linear_chunk *c, int word,
                               kernel_form form) {
-    const bool masked = a->mode == TXS_COPY_MASKED;
+    const bool masked = form.grain == 1 && a->mode == TXS_COPY_MASKED;
     const uint32_t pattern = shared_start() + a->runs.tile_bytes + c->offset + word;
-    if (all_in_box(c, word, 4) && (form.grain == 4 || !masked || pattern % 4 == 0))
+    if (all_in_box(c, word, 4) && (!masked || pattern % 4 == 0))
         return masked ? *shared_word(pattern) : ~0U;
     if (form.grain == 4 || !any_in_box(c, word, 4)) return 0;
     uint32_t bits = 0;
@@ -95,7 +108,7 @@ DEVICE uint32_t bits_to_write(const txs_copy_args *a, const linear_chunk *c, int
 
 DEVICE void write_chunk(const txs_copy_args *a, const linear_chunk *c, kernel_form form) {
     uint32_t bits[4] = {~0U, ~0U, ~0U, ~0U};
-    if (a->mode == TXS_COPY_MASKED || !all_in_box(c, 0, TXS_CHUNK)) {
+    if ((form.grain == 1 && a->mode == TXS_COPY_MASKED) || !all_in_box(c, 0, TXS_CHUNK)) {
         if (!any_in_box(c, 0, TXS_CHUNK)) return;
         UNROLLED (int w = 0; w < 4; w++) bits[w] = bits_to_write(a, c, 4 * w, form);
     }
@@ -121,9 +134,6 @@ DEVICE void write_chunk(const txs_copy_args *a, const linear_chunk *c, kernel_fo
 DEVICE held_records hold_records(const txs_copy_args *a, const block_tile *tile, kernel_form form) {
     const thread_slot s = find_slot(&a->tiling, tile, form.source);
     held_records held;
-    /* The shuffle tells the compiler that a warp agrees on its share, and so on its surfaces. */
-    held.share = form.grip == 1 ? __shfl_sync(~0U, threadIdx.x >> a->tiling.slot_bits, 0) : 0;
-    held.shares = form.grip == 1 ? TXS_BLOCK >> a->tiling.slot_bits : 1;
     EACH_HELD (r) {
         const uint32_t x = s.at[0] + (r << a->tiling.turn_bits);
         const uint32_t within = low_bits(x, a->runs.run_bits);
@@ -146,25 +156,25 @@ DEVICE void import_tile(const txs_copy_args *a, kernel_form form) {
     if (a->mode == TXS_COPY_FILL) share_pattern(a); /* the tile is empty, so this is every image */
     ROLLED (uint32_t n = threadIdx.x; n < chunk_count(a); n += TXS_BLOCK) {
         const linear_chunk chunk = find_chunk(a, &tile, n);
-        read_chunk(&chunk, form);
+        read_chunk(a, &chunk, form);
     }
     __pipeline_commit();
     const held_records held = hold_records(a, &tile, form);
     __pipeline_wait_prior(0);
     __syncthreads();
-    store_window(&a->window, &held, form);
+    store_window(&a->window, a->pieces, &held, form);
 }
 
 DEVICE void export_tile(const txs_copy_args *a, kernel_form form) {
     const block_tile tile = find_tile(&a->tiling);
     const held_records held = hold_records(a, &tile, form);
-    if (a->mode == TXS_COPY_MASKED) share_pattern(a);
+    if (form.grain == 1 && a->mode == TXS_COPY_MASKED) share_pattern(a);
     if (a->mode == TXS_COPY_ZEROED) {
         for (uint32_t n = threadIdx.x; n < a->runs.tile_bytes / TXS_CHUNK; n += TXS_BLOCK)
             shared_chunks[n] = make_uint4(0, 0, 0, 0);
         __syncthreads();
     }
-    load_window(&a->window, &held, form);
+    load_window(&a->window, a->pieces, &held, form);
     __syncthreads();
     ROLLED (uint32_t n = threadIdx.x; n < chunk_count(a); n += TXS_BLOCK) {
         const linear_chunk chunk = find_chunk(a, &tile, n);

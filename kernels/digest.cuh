@@ -14,9 +14,9 @@ DEVICE uint32_t hash_stripes(const txs_digest_args *a, const held_records *held,
     uint64_t lanes[TXS_LOADS][4];
     EACH_HELD (r) xxh_start_lanes(lanes[r], hash[r]);
     uint32_t at = 0;
-    ROLLED (uint32_t n = 0; n < (form.grip == 1 ? a->window_count : 1); n++) {
-        const txs_window *w = form.grip == 1 ? &a->windows[n] : &a->window;
-        load_window(w, held, form);
+    ROLLED (uint32_t n = 0; n < a->window_count; n++) {
+        const txs_window *w = form.grip == 1 ? &a->far_windows[n] : &a->windows[n];
+        load_window(w, form.grip == 1 ? a->far_pieces : a->pieces, held, form);
         ROLLED (at = 0; at + TXS_STRIPE <= w->size; at += TXS_STRIPE)
             EACH_HELD (r)
                 UNROLLED (int i = 0; i < 4; i++)
@@ -33,7 +33,7 @@ DEVICE void hash_records(const txs_digest_args *a, const held_records *held, uin
     const uint32_t *image = held->image;
     uint32_t at = 0;
     if (form.grip == TXS_LOADS) {
-        load_window(&a->window, held, form);
+        load_window(a->windows, a->pieces, held, form);
         EACH_HELD (r) hash[r] = xxh_start_short(hash[r]);
     } else {
         at = hash_stripes(a, held, hash, form);
@@ -73,8 +73,6 @@ DEVICE void digest_tile(const txs_digest_args *a, kernel_form form) {
     }
     held_records held;
     held.alignment = a->alignment;
-    held.share = 0;
-    held.shares = 1;
     EACH_HELD (r)
         held.image[r] = pinned(shared_start() + (r * TXS_BLOCK + threadIdx.x) * a->image_pitch);
 
@@ -91,6 +89,7 @@ DEVICE void digest_tile(const txs_digest_args *a, kernel_form form) {
             seed += a->seed_step[0] << turn_bits;
             address += a->tiling.pitch[0] << turn_bits;
         }
+
         if (!__any_sync(~0U, any)) continue;
         hash_records(a, &held, hash, form);
         EACH_HELD (r) sum += held.cell[r].valid ? hash[r] : 0;

@@ -10,16 +10,21 @@ typedef struct held_records {
     uint32_t image[TXS_LOADS];   /* in shared memory */
     uint64_t address[TXS_LOADS]; /* when the source is a buffer, */
     uint32_t alignment;          /* and what they are aligned to */
-    uint32_t share, shares; /* this thread is one of several that divide up a record's pieces */
 } held_records;
 
 /* A loop must have a constant bound to unroll before inlining, and so keep arrays in registers. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are the names of variables */
 #define EACH_CHANNEL(c)                                                                            \
-    UNROLLED (int c = 0; (c) < 4; (c)++)                                                           \
+    UNROLLED (int c = 0; (c) < 4; c++)                                                             \
         if (4 * (c) < width)
 #define EACH_HELD(r)                                                                               \
-    UNROLLED (int r = 0; (r) < TXS_LOADS; (r)++)                                                   \
+    UNROLLED (int r = 0; (r) < TXS_LOADS; r++)                                                     \
         if ((r) < form.grip)
+#define EACH_PIECE(kind, n)                                                                        \
+    UNROLLED (int kind = 0; (kind) < TXS_WIDTHS; kind++)                                           \
+        UNROLLED (int n = 0; (n) < TXS_LOADS; n++)                                                 \
+            if ((n) < batch_of(kind, form) && next[kind] + (n) < w->bounds[(kind) + 1])
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 extern __shared__ uint4 shared_chunks[];
 
@@ -32,7 +37,6 @@ DEVICE uint32_t *shared_word(uint32_t address) { return (uint32_t *)shared_at(ad
 
 DEVICE uint32_t byte_of(uint32_t word, int k) { return word >> (8 * k) & 0xFF; }
 DEVICE int width_of(int kind) { return TXS_CHUNK >> kind; }
-DEVICE uint32_t first_piece(const txs_window *w, int kind) { return kind ? w->ends[kind - 1] : 0; }
 
 DEVICE txs_plane plane_of(const txs_piece *piece, int width) {
     const bool stacks = width == TXS_CHUNK;
@@ -42,7 +46,7 @@ DEVICE txs_plane plane_of(const txs_piece *piece, int width) {
 /* Reads no byte past the end of a record, which may be the end of the buffer. */
 DEVICE void load_from_buffer(uint32_t *texel, const txs_piece *piece, uint64_t record,
                              uint32_t alignment, kernel_form form) {
-    const unsigned char *bytes = (const unsigned char *)(record + piece->handle);
+    const unsigned char *bytes = (const unsigned char *)(record + piece->handle * TXS_CHUNK);
     if (alignment == TXS_CHUNK) {
         const uint4 chunk = __ldg((const uint4 *)bytes);
         memcpy(texel, &chunk, sizeof chunk);
@@ -63,7 +67,10 @@ DEVICE void load_piece(uint32_t texel[][4], const txs_piece *piece, int width,
                        const held_records *held, kernel_form form) {
     EACH_HELD (r) {
         if (form.source != TXS_SOURCE_BUFFER) {
-            txs_texel_load(texel[r], plane_of(piece, width), held->cell[r], 0, width);
+            txs_cell cell = held->cell[r];
+            cell.x =
+                (int)pinned(cell.x); /* or every load's coordinates would be kept in registers */
+            txs_texel_load(texel[r], plane_of(piece, width), cell, 0, width);
             continue;
         }
         memset(texel[r], 0, sizeof texel[r]);
@@ -76,11 +83,17 @@ DEVICE void scatter_piece(const uint32_t texel[][4], const txs_piece *piece, int
                           const held_records *held, kernel_form form) {
     EACH_CHANNEL (c) {
         const uint32_t at = piece->at[c];
-        if (piece->direct >> c & 1) {
+        if (piece->aligned >> c & 1) {
             EACH_HELD (r) *shared_word(held->image[r] + at) = texel[r][c];
             continue;
         }
         if (form.grain == 4) continue;
+        if (piece->whole >> c & 1) {
+            EACH_HELD (r)
+                UNROLLED (int k = 0; k < 4; k++)
+                    shared_at(held->image[r] + at)[k] = (unsigned char)byte_of(texel[r][c], k);
+            continue;
+        }
         const uint32_t mask = piece->mask[c];
         UNROLLED (int k = 0; k < 4; k++) {
             if (!byte_of(mask, k)) continue;
@@ -97,29 +110,24 @@ DEVICE int batch_of(int kind, kernel_form form) {
     return form.source == TXS_SOURCE_BUFFER ? 0 : form.grip == 1 ? 2 : 1;
 }
 
-#define EACH_PIECE(kind, n)                                                                        \
-    UNROLLED (int kind = 0; (kind) < TXS_WIDTHS; (kind)++)                                         \
-        UNROLLED (int n = 0; (n) < TXS_LOADS; (n)++)                                               \
-            if ((n) < batch_of(kind, form) && next[kind] + (n) < w->ends[kind])
-
 /* Fills the held records' images from their texels. Each pass starts all its loads, of every
  * width, before it waits for any of them. */
-DEVICE void load_window(const txs_window *w, const held_records *held, kernel_form form) {
+DEVICE void load_window(const txs_window *w, const txs_piece *pieces, const held_records *held,
+                        kernel_form form) {
     uint32_t next[TXS_WIDTHS];
-    UNROLLED (int kind = 0; kind < TXS_WIDTHS; kind++)
-        next[kind] = first_piece(w, kind) + held->share * batch_of(kind, form);
+    UNROLLED (int kind = 0; kind < TXS_WIDTHS; kind++) next[kind] = w->bounds[kind];
     for (bool more = true; more;) {
         uint32_t texels[TXS_WIDTHS][TXS_LOADS][4];
         EACH_PIECE (kind, n)
-            load_piece(&texels[kind][n * form.grip], &w->pieces[next[kind] + n], width_of(kind),
-                       held, form);
+            load_piece(&texels[kind][n * form.grip], &pieces[next[kind] + n], width_of(kind), held,
+                       form);
         EACH_PIECE (kind, n)
-            scatter_piece(&texels[kind][n * form.grip], &w->pieces[next[kind] + n], width_of(kind),
+            scatter_piece(&texels[kind][n * form.grip], &pieces[next[kind] + n], width_of(kind),
                           held, form);
         more = false;
         UNROLLED (int kind = 0; kind < TXS_WIDTHS; kind++) {
-            next[kind] += held->shares * batch_of(kind, form);
-            more |= next[kind] < w->ends[kind];
+            next[kind] += batch_of(kind, form);
+            more |= next[kind] < w->bounds[(kind) + 1];
         }
     }
 }
@@ -128,14 +136,15 @@ DEVICE void gather_piece(uint32_t texel[][4], const txs_piece *piece, int width,
                          const held_records *held, kernel_form form) {
     EACH_CHANNEL (c) {
         const uint32_t at = piece->at[c];
-        if (piece->direct >> c & 1) {
+        if (piece->aligned >> c & 1) {
             EACH_HELD (r) texel[r][c] = *shared_word(held->image[r] + at);
             continue;
         }
+        const uint32_t each = piece->whole >> c & 1 ? at * 0x01010101U + 0x03020100U : at;
         EACH_HELD (r) {
             uint32_t word = 0;
             UNROLLED (int k = 0; k < 4 && form.grain == 1; k++)
-                word |= (uint32_t)*shared_at(held->image[r] + byte_of(at, k)) << (8 * k);
+                word |= (uint32_t)*shared_at(held->image[r] + byte_of(each, k)) << (8 * k);
             texel[r][c] = word & piece->mask[c];
         }
     }
@@ -163,13 +172,46 @@ DEVICE void store_part(const uint32_t *texel, const txs_piece *piece, int width,
     }
 }
 
+DEVICE txs_cell cell_of_lane(txs_cell cell, uint32_t lane) {
+    cell.x = __shfl_sync(~0U, cell.valid ? cell.x : -1, lane);
+    cell.y = __shfl_sync(~0U, cell.y, lane);
+    cell.z = __shfl_sync(~0U, cell.z, lane);
+    cell.valid = true;
+    return cell;
+}
+
+/* Two rows of a stack share a sector, and storing half a sector costs as much as a whole one. So
+ * two lanes swap a texel, and then store one record's pair together, and then the other's. */
+DEVICE void store_pair(const txs_piece *pieces, const held_records *held, kernel_form form) {
+    uint32_t upper[TXS_LOADS][4], lower[TXS_LOADS][4];
+    gather_piece(upper, &pieces[0], TXS_CHUNK, held, form);
+    gather_piece(lower, &pieces[1], TXS_CHUNK, held, form);
+    const bool odd = threadIdx.x & 4;
+    txs_plane plane = plane_of(pieces, TXS_CHUNK);
+    plane.row += odd;
+    EACH_HELD (r) {
+        uint32_t first[4], second[4];
+        UNROLLED (int c = 0; c < 4; c++) {
+            const uint32_t swapped = __shfl_xor_sync(~0U, odd ? upper[r][c] : lower[r][c], 4);
+            first[c] = odd ? swapped : upper[r][c];
+            second[c] = odd ? lower[r][c] : swapped;
+        }
+        txs_texel_store(first, plane, cell_of_lane(held->cell[r], threadIdx.x & ~4U), 0, TXS_CHUNK);
+        txs_texel_store(second, plane, cell_of_lane(held->cell[r], threadIdx.x | 4), 0, TXS_CHUNK);
+    }
+}
+
 /* Stores the held records' images in their texels. */
-DEVICE void store_window(const txs_window *w, const held_records *held, kernel_form form) {
+DEVICE void store_window(const txs_window *w, const txs_piece *pieces, const held_records *held,
+                         kernel_form form) {
     UNROLLED (int kind = 0; kind < TXS_WIDTHS; kind++) {
         const int width = width_of(kind);
-        ROLLED (uint32_t n = first_piece(w, kind) + held->share; n < w->ends[kind];
-                n += held->shares) {
-            const txs_piece *piece = &w->pieces[n];
+        ROLLED (uint32_t n = w->bounds[kind]; n < w->bounds[(kind) + 1]; n++) {
+            const txs_piece *piece = &pieces[n];
+            if (kind == 0 && form.grip < TXS_LOADS && piece->paired) {
+                store_pair(&pieces[n++], held, form);
+                continue;
+            }
             uint32_t texel[TXS_LOADS][4];
             gather_piece(texel, piece, width, held, form);
             if (piece->owned == (1U << width) - 1) {

@@ -35,16 +35,16 @@ DEVICE uint32_t pinned(uint32_t value) {
 DEVICE uint32_t low_bits(uint32_t value, uint32_t bits) { return value & ((1U << bits) - 1); }
 
 DEVICE block_tile find_tile(const txs_tiling *t) {
-    const uint32_t block[3] = {blockIdx.x >> t->depth_bits, blockIdx.y,
-                               blockIdx.z << t->depth_bits | low_bits(blockIdx.x, t->depth_bits)};
+    const uint32_t block[3] = {blockIdx.x, blockIdx.y, blockIdx.z};
+    const uint32_t blocks[3] = {gridDim.x, gridDim.y, gridDim.z};
     block_tile tile;
     tile.address = t->address;
     UNROLLED (int a = 0; a < 3; a++) {
         const uint32_t bits = t->tile_bits[a];
         tile.origin[a] = ((t->first[a] >> bits) + block[a]) << bits;
         tile.low[a] = block[a] ? 0 : low_bits((uint32_t)t->first[a], bits);
-        const int64_t left = (int64_t)(t->end[a] - tile.origin[a]);
-        tile.high[a] = left <= 0 ? 0 : left >> bits ? 1U << bits : (uint32_t)left;
+        tile.high[a] =
+            block[a] + 1 < blocks[a] ? 1U << bits : low_bits((uint32_t)t->end[a] - 1, bits) + 1;
         tile.address += tile.origin[a] * t->pitch[a];
     }
     return tile;
@@ -56,7 +56,7 @@ DEVICE bool row_in_box(const block_tile *tile, uint32_t y, uint32_t z) {
 
 DEVICE thread_slot find_slot(const txs_tiling *t, const block_tile *tile, int source) {
     /* From the low bits up: 4 along x, 8 along y, then the rest of x, y and z. */
-    const uint32_t n = low_bits(threadIdx.x, t->slot_bits), x_bits = t->turn_bits;
+    const uint32_t n = threadIdx.x, x_bits = t->turn_bits;
     const uint32_t y_bits = t->tile_bits[1], warp_y_bits = min(y_bits, 3U);
     thread_slot s;
     s.at[0] = low_bits((n & 3) | (n >> (2 + warp_y_bits) << 2), x_bits);
@@ -69,7 +69,7 @@ DEVICE thread_slot find_slot(const txs_tiling *t, const block_tile *tile, int so
         row_in_box(tile, s.at[1], s.at[2]) ? ((tile->high[0] + after) >> x_bits) - s.first : 0);
 
     const uint32_t z = (uint32_t)tile->origin[2] + s.at[2];
-    if (source == TXS_SURFACE_LAYERED && t->is_list) {
+    if (source <= TXS_SURFACE_LAYERED && t->is_list) {
         /* A tile lies within 8 rows of a slab, so a step along the list is a step along x. */
         s.cell = txs_fold_cell(t->fold, tile->origin[0] + s.at[0], z);
         s.cell_step = 1U << (x_bits - 3);
@@ -77,9 +77,9 @@ DEVICE thread_slot find_slot(const txs_tiling *t, const block_tile *tile, int so
         s.cell.x = (int)((uint32_t)tile->origin[0] + s.at[0]);
         s.cell.y = (int)((uint32_t)tile->origin[1] + s.at[1]);
         s.cell.z = (int)z;
-        s.cell.surface = (txs_surface)source;
         s.cell_step = 1U << x_bits;
     }
+    s.cell.surface = (txs_surface)source;
     s.cell.x = (int)pinned(s.cell.x);
     s.cell.y = (int)pinned(s.cell.y);
     s.cell.z = (int)pinned(s.cell.z);

@@ -9,6 +9,9 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 enum {
     CACHE_LINE = 64,
@@ -60,6 +63,23 @@ static bool next_run(runs *r, run *next) {
     return true;
 }
 
+/* An ordinary store would first fetch its line, and the GPU would then have to take it back. */
+static void copy_past_cache(unsigned char *to, const unsigned char *from, size_t size) {
+    size_t done = 0;
+#ifdef __SSE2__
+    if (size >= PAGE) {
+        done = -(uintptr_t)to % CACHE_LINE;
+        memcpy(to, from, done);
+        for (; done + CACHE_LINE <= size; done += CACHE_LINE) {
+            for (size_t k = done; k < done + CACHE_LINE; k += sizeof(__m128i))
+                _mm_stream_si128((__m128i *)(to + k), _mm_loadu_si128((const __m128i *)(from + k)));
+        }
+        _mm_sfence();
+    }
+#endif
+    memcpy(to + done, from + done, size - done);
+}
+
 void txs_host_stage(const txs_job *job, const txs_region *region, void *array, bool packed,
                     txs_direction direction) {
     txs_move all = {.size = txs_job_item_size(job), .mask = 0xFF};
@@ -68,10 +88,12 @@ void txs_host_stage(const txs_job *job, const txs_region *region, void *array, b
     txs_items image = {array, route->size};
     runs rows = runs_of(job->shape, region);
     for (run r; next_run(&rows, &r); image.data += r.count * image.stride) {
-        if (direction == TXS_UP)
+        if (direction == TXS_DOWN)
+            txs_route_write(route, image, &r.buffer, 0, r.count);
+        else if (packed || r.buffer.stride != image.stride)
             txs_route_read(route, image, &r.buffer, 0, r.count, false);
         else
-            txs_route_write(route, image, &r.buffer, 0, r.count);
+            copy_past_cache(image.data, r.buffer.data, r.count * image.stride);
     }
 }
 
@@ -195,17 +217,14 @@ static txs_status digest(const txs_store *store, const txs_job *job, uint64_t *r
 
 static void view(const txs_store *store, txs_view *result, uint64_t *handles) {
     host_store *host = store->state;
-    result->fault = &host->fault;
+    result->fault = result->host_fault = &host->fault;
     for (size_t i = 0; i < store->plan.plane_count; i++)
         handles[i] = (uintptr_t)host->planes[i].data;
 }
 
 static txs_status wait(const txs_store *store, txs_stream stream, txs_fault *fault) {
     (void)stream;
-    txs_fault *pending = &((host_store *)store->state)->fault;
-    if (__atomic_load_n(&pending->kind, __ATOMIC_ACQUIRE) == TXS_FAULT_NONE) return TXS_OK;
-    memcpy(fault->index, pending->index, sizeof fault->index);
-    fault->kind = __atomic_exchange_n(&pending->kind, TXS_FAULT_NONE, __ATOMIC_ACQ_REL);
+    txs_fault_take(&((host_store *)store->state)->fault, fault);
     return TXS_OK;
 }
 

@@ -85,6 +85,12 @@ txs_status txs_store_view(const txs_store *store, uint64_t plan_fingerprint, int
     return TXS_OK;
 }
 
+void txs_fault_take(txs_fault *pending, txs_fault *fault) {
+    if (__atomic_load_n(&pending->kind, __ATOMIC_ACQUIRE) == TXS_FAULT_NONE) return;
+    memcpy(fault->index, pending->index, sizeof fault->index);
+    fault->kind = __atomic_exchange_n(&pending->kind, TXS_FAULT_NONE, __ATOMIC_ACQ_REL);
+}
+
 txs_status txs_store_wait(const txs_store *store, txs_stream stream) {
     if (!store) return TXS_REFUSE("store is NULL");
     txs_fault fault = {TXS_FAULT_NONE, {0}};
@@ -107,11 +113,19 @@ txs_status txs_store_wait(const txs_store *store, txs_stream stream) {
     }
 }
 
-/* A warp covers 4 x 8 texels; a list's folding sees to that by itself. */
+/* An array lies in memory in tiles of 64 bytes by 8 rows, and a block takes whole tiles of the
+ * widest plane. A list's folding sees to that by itself. Narrow texels leave a thread little to
+ * have in flight, and small blocks are replaced sooner. */
+static txs_dim3 best_block(int rank, unsigned width) {
+    const unsigned threads = width == TXS_MAX_TEXEL ? 256 : 128, x = 64 / width;
+    if (rank == 1) return (txs_dim3){threads, 1, 1};
+    return rank == 2 ? (txs_dim3){x, threads / x, 1} : (txs_dim3){x, 8, threads / x / 8};
+}
+
 txs_launch txs_store_launch(const txs_store *store) {
-    static const txs_dim3 blocks[] = {{1, 1, 1}, {256, 1, 1}, {4, 64, 1}, {4, 8, 8}};
-    const txs_shape shape = txs_store_describe(store).shape;
-    txs_dim3 block = blocks[shape.rank];
+    if (!store) return (txs_launch){{0}, {0}};
+    const txs_shape shape = store->shape;
+    txs_dim3 block = best_block(shape.rank, (unsigned)store->plan.planes[0].width);
     if (shape.rank > 1) { /* a thin grid gives its share of the block to x */
         for (; block.z > 1 && block.z / 2 >= shape.depth; block.z /= 2) block.x *= 2;
         for (; block.y > 1 && block.y / 2 >= shape.height; block.y /= 2) block.x *= 2;

@@ -40,6 +40,9 @@ txs_status txs_store_job(const txs_store *store, txs_buffer buffer, const txs_tr
 /* Runs an upload or a download, wherever the buffer is. */
 txs_status txs_store_copy(const txs_store *store, const txs_job *job, txs_direction direction);
 
+/* Moves a fault that was raised on the host, if there is one, to `fault`. */
+void txs_fault_take(txs_fault *pending, txs_fault *fault);
+
 /* Turns TXS_DEVICE_DEFAULT into a device, and refuses one that is not there. */
 txs_status txs_device_resolve(int *device);
 

@@ -22,6 +22,7 @@ static txs_job job_for(const txs_job *job, const txs_store *store, txs_region re
     txs_job one = *job;
     one.shape = store->shape;
     one.stream = NULL;
+    one.async = true; /* nothing waits before the next box reuses the scratch memory */
     one.box = region;
     one.first = 0;
     one.count = txs_region_records(&region);

@@ -204,28 +204,37 @@ END_TEST
 /* ---- Folding ---- */
 
 START_TEST(folding_is_a_bijection_that_gives_a_warp_4_by_8_texels) {
-    const txs_fold fold = {2 + (unsigned)_i % 4 * 2, 3 + (unsigned)_i / 4 * 2, 3};
-    const size_t width = (size_t)1 << fold.width_bits;
-    const size_t height = (size_t)1 << fold.height_bits;
-    const size_t count = width * height * fold.slabs;
-    bool *seen = calloc(2 * count, sizeof *seen);
+    /* A GPU this small makes short lists take wide arrays, and then layers. */
+    const txs_device_info gpu = {.max_2d = {512, 64}, .max_layered = {256, 32, 64}};
+    const size_t count = 1000 + 9001 * (size_t)(_i / 2), layers = 1 + (size_t)_i % 2;
+    schema_array(&made, TXS_FLOAT, 4, 4);
+    make_plan();
+    txs_layout layout;
+    ASSERT_OK(
+        txs_layout_choose(&plan, txs_shape_layered(txs_shape_list(count), layers), &gpu, &layout));
+    const txs_fold fold = layout.fold;
+    ck_assert_int_eq(fold.surface,
+                     layers == 1 && count <= 32768 ? TXS_SURFACE_2D : TXS_SURFACE_LAYERED);
+    const size_t width = layout.extent[0], height = layout.extent[1];
+    const size_t cells = width * height * txs_max(layout.extent[2], 1);
+    bool *seen = calloc(cells, sizeof *seen);
     size_t distinct = 0;
-    for (size_t n = 0; n < 2 * count; n++) {
+    for (size_t n = 0; n < layers * count; n++) {
         const txs_cell cell = txs_fold_cell(fold, n % count, n / count);
         const txs_cell first = txs_fold_cell(fold, n % count / 32 * 32, n / count);
         const size_t at = ((size_t)cell.z * height + (size_t)cell.y) * width + (size_t)cell.x;
-        if ((size_t)cell.x >= width || (size_t)cell.y >= height || at >= 2 * count) break;
+        if ((size_t)cell.x >= width || (size_t)cell.y >= height || at >= cells) break;
         if (cell.x / 4 != first.x / 4 || cell.y / 8 != first.y / 8 || cell.z != first.z) break;
         distinct += !seen[at];
         seen[at] = true;
     }
     free(seen);
-    ck_assert_uint_eq(distinct, 2 * count);
+    ck_assert_uint_eq(distinct, layers * count);
 }
 END_TEST
 
 START_TEST(a_list_of_any_length_lies_within_its_arrays) {
-    const txs_device_info gpu = {.max_layered = {32768, 32768, 2048}};
+    const txs_device_info gpu = {.max_2d = {131072, 65536}, .max_layered = {32768, 32768, 2048}};
     rng r = {1};
     for (int n = 0; n < 3000; n++) {
         schema_array(&made, TXS_FLOAT, 4, rng_between(&r, 1, 40))->access = (txs_access)(n % 2);
@@ -236,8 +245,9 @@ START_TEST(a_list_of_any_length_lies_within_its_arrays) {
         txs_layout layout;
         ASSERT_OK(txs_layout_choose(&plan, txs_shape_layered(txs_shape_list(count), layers), &gpu,
                                     &layout));
-        const size_t *extent = layout.extent;
-        EXPECT(extent[0] <= 32768 && extent[1] * (size_t)plan.planes[0].rows <= 32768 &&
+        const size_t extent[] = {layout.extent[0], layout.extent[1], txs_max(layout.extent[2], 1)};
+        const size_t *limit = layout.surface == TXS_SURFACE_2D ? gpu.max_2d : gpu.max_layered;
+        EXPECT(extent[0] <= limit[0] && extent[1] * (size_t)plan.planes[0].rows <= limit[1] &&
                extent[2] <= 2048);
         for (size_t i = count - txs_min(count, 40); i < count; i++) {
             const txs_cell cell = txs_fold_cell(layout.fold, i, layers - 1);

@@ -7,14 +7,6 @@
 
 #define TXS_HOST_INLINE static inline __attribute__((unused))
 
-#ifdef __CUDA_ARCH__
-#define TXS_UNROLL _Pragma("unroll")
-#define TXS_KEEP_LOOP _Pragma("unroll 4")
-#else
-#define TXS_UNROLL
-#define TXS_KEEP_LOOP
-#endif
-
 /* ---- Aligned moves ---- */
 
 /* Device code is compiled without type-based alias analysis, and rejects may_alias. */
@@ -88,50 +80,6 @@ TXS_INLINE void txs_bits_put(uint64_t bits[2], unsigned offset, const void *valu
     memcpy(&number, value, size);
     bits[0] = number << offset;
     bits[1] = number >> 1 >> (63 - offset);
-}
-
-/* ---- Indices ---- */
-
-/* Whether a record is in the view. One that was never taken has none, and no store to tell. */
-TXS_INLINE bool txs_view_has_record(const txs_view *view, int rank, int64_t x, int64_t y,
-                                    int64_t z) {
-    if ((size_t)x < view->shape.width && (rank < 2 || (size_t)y < view->shape.height) &&
-        (rank < 3 || (size_t)z < view->shape.depth))
-        return true;
-    if (view->fault) txs_fault_raise(view->fault, TXS_FAULT_RECORD, x, y, z);
-    return false;
-}
-
-/* The cell of such a record. */
-TXS_INLINE txs_cell txs_view_cell(const txs_view *view, int rank, int64_t x, int64_t y, int64_t z) {
-    txs_view known = *view;
-    if (rank < 3) known.shape.depth = 1;
-    txs_cell cell = rank == 1   ? txs_view_cell_list(&known, (size_t)x)
-                    : rank == 2 ? txs_view_cell_2d(&known, x, y)
-                                : txs_view_cell_3d(&known, x, y, z);
-    cell.valid = true;
-    return cell;
-}
-
-TXS_INLINE bool txs_view_has_element(const txs_view *view, int64_t k, int64_t length) {
-    if ((uint64_t)k < (uint64_t)length) return true;
-    txs_fault_raise(view->fault, TXS_FAULT_ELEMENT, k, length, 0);
-    return false;
-}
-
-/* Turns a view to another layer. One that is not there leaves the view with no records. */
-TXS_INLINE void txs_view_turn(txs_view *view, uint64_t *handles, size_t planes, int rank,
-                              size_t layer) {
-    if (layer >= view->shape.layers) {
-        if (view->fault) txs_fault_raise(view->fault, TXS_FAULT_LAYER, (int64_t)layer, 0, 0);
-        view->shape.width = 0;
-        return;
-    }
-    view->layer = layer;
-    if (rank < 3 || !view->layer_handles) return;
-    TXS_UNROLL
-    for (size_t plane = 0; plane < planes; plane++)
-        handles[plane] = view->layer_handles[layer * planes + plane];
 }
 
 /* The rest is macros whose arguments are types and names, which parentheses would break. */
@@ -246,33 +194,31 @@ extern "C++" {
     X(grid2d, (int64_t x, int64_t y), (2, x, y, 0), __VA_ARGS__)                                   \
     X(grid3d, (int64_t x, int64_t y, int64_t z), (3, x, y, z), __VA_ARGS__)
 
-/* A 2D grid may or may not be layered. A kernel asks once, and not again for each plane. */
+/* A list or a 2D grid may or may not be layered. A kernel asks once, and not for each plane. */
 #ifdef __CUDA_ARCH__
-#define TXS_AT_grid2d(call)                                                                        \
-    if (cell.surface == TXS_SURFACE_2D) {                                                          \
+#define TXS_ON_SURFACE(call)                                                                       \
+    if (__builtin_expect(cell.surface != TXS_SURFACE_LAYERED, 1)) {                                \
         call;                                                                                      \
     } else {                                                                                       \
         cell.surface = TXS_SURFACE_LAYERED;                                                        \
         call;                                                                                      \
     }
 #else
-#define TXS_AT_grid2d(call) call;
+#define TXS_ON_SURFACE(call) call;
 #endif
-#define TXS_AT_list(call) call;
-#define TXS_AT_grid3d(call) call;
 
-#define TXS_REACH(shape, at, move, value, element)                                                 \
+#define TXS_REACH(at, move, value, element)                                                        \
     const txs_view whole = TXS_SOURCE->view;                                                       \
     if (txs_view_has_record(&whole, TXS_SPREAD at)) {                                              \
         txs_cell cell = txs_view_cell(&whole, TXS_SPREAD at);                                      \
-        TXS_AT_##shape(move(value, TXS_SOURCE, cell TXS_SPREAD element))                           \
+        TXS_ON_SURFACE(move(value, TXS_SOURCE, cell TXS_SPREAD element))                           \
     }
 
 #define TXS_LOAD_FROM(view_type, shape, indices, at, r, name, type, get, subscripts, element)      \
     TXS_INLINE type TXS_OVERLOAD(shape, name)(TXS_VIEW_PARAMETER(r, view_type),                    \
                                               TXS_SPREAD indices TXS_SPREAD subscripts) {          \
         TXS_BLANK(type) blank = {{0}};                                                             \
-        TXS_REACH(shape, at, get, blank.bytes, element)                                            \
+        TXS_REACH(at, get, blank.bytes, element)                                                   \
         return TXS_FILLED(type, blank);                                                            \
     }
 
@@ -284,7 +230,7 @@ extern "C++" {
     TXS_INLINE void TXS_OVERLOAD(shape, name)(TXS_VIEW_PARAMETER(r, r##_##shape),                  \
                                               TXS_SPREAD indices TXS_SPREAD subscripts,            \
                                               type value) {                                        \
-        TXS_REACH(shape, at, put, &value, element)                                                 \
+        TXS_REACH(at, put, &value, element)                                                        \
     }
 
 /* Each takes the codec's name, the accessor's, its type, the function that moves its bytes, and

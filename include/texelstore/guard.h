@@ -20,7 +20,7 @@ struct __nv_bfloat16;
 template <class T, bool = std::is_enum<T>::value> struct txs_kind_of {
     static const txs_kind value =
         std::is_same<T, bool>::value ? TXS_BOOL :
-        std::is_integral<T>::value && sizeof(T) <= 8 ?
+        std::is_integral<T>::value && sizeof(T) <= 8 ? /* NOLINT(bugprone-sizeof-expression) */
             (std::is_signed<T>::value ? TXS_INT : TXS_UINT) :
         std::is_same<T, float>::value || std::is_same<T, double>::value ||
         std::is_same<T, long double>::value || std::is_same<T, __half>::value ? TXS_FLOAT :

@@ -16,6 +16,14 @@
 #define TXS_INLINE static inline __attribute__((always_inline, unused))
 #endif
 
+#ifdef __CUDA_ARCH__
+#define TXS_UNROLL _Pragma("unroll")
+#define TXS_KEEP_LOOP _Pragma("unroll 4")
+#else
+#define TXS_UNROLL
+#define TXS_KEEP_LOOP
+#endif
+
 /* ---- Moves ---- */
 
 TXS_INLINE void txs_move_bytes(void *to, size_t to_offset, const void *from, size_t from_offset,
@@ -43,20 +51,20 @@ typedef struct txs_cell {
     bool valid;
 } txs_cell;
 
-/* A list lies in slabs, which are the layers of an array. Each run of 32 records covers 4 x 8
- * texels, the shape that a warp moves fastest. */
+/* A list lies in slabs, in which each run of 32 records covers 4 x 8 texels, the shape that a warp
+ * moves fastest. One slab is a 2D array, and several are the layers of an array. */
 typedef struct txs_fold {
-    unsigned width_bits, height_bits; /* a slab's extents, as powers of two */
-    unsigned slabs;                   /* in each layer of the list */
+    unsigned width_bits, x_mask, y_mask; /* these take a run's corner from its index */
+    unsigned slab_bits, slabs; /* records in a slab, as a power of two; slabs in a layer */
+    txs_surface surface;
 } txs_fold;
 
 TXS_INLINE txs_cell txs_fold_cell(txs_fold fold, size_t i, size_t layer) {
-    const unsigned slab_bits = fold.width_bits + fold.height_bits;
-    const unsigned rest = (unsigned)i & ((1U << slab_bits) - 1);
-    const txs_cell cell = {(int)(((rest >> 5 << 2) & ((1U << fold.width_bits) - 1)) | (rest & 3)),
-                           (int)((rest >> (fold.width_bits + 3) << 3) | (rest >> 2 & 7)),
-                           (int)((unsigned)layer * fold.slabs + (unsigned)(i >> slab_bits)),
-                           TXS_SURFACE_LAYERED,
+    const unsigned low = (unsigned)i;
+    const txs_cell cell = {(int)((low >> 3 & fold.x_mask) | (low & 3)),
+                           (int)((low >> fold.width_bits & fold.y_mask) | (low >> 2 & 7)),
+                           (int)((unsigned)layer * fold.slabs + (unsigned)(i >> fold.slab_bits)),
+                           fold.surface == TXS_SURFACE_2D ? TXS_SURFACE_2D : TXS_SURFACE_LAYERED,
                            i,
                            true};
     return cell;

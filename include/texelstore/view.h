@@ -29,6 +29,9 @@ typedef struct txs_view {
     /* CUDA has no layered 3D arrays, so on a GPU each layer of a 3D grid has handles of its own,
      * at layer_handles[layer * plane_count + plane]. For every other store this is NULL. */
     const uint64_t *layer_handles;
+    /* The same two in host memory, for turning any store's view to another layer on the host. */
+    txs_fault *host_fault;
+    const uint64_t *host_layer_handles;
 } txs_view;
 
 #ifdef __cplusplus
@@ -56,33 +59,56 @@ TXS_INLINE void txs_fault_raise(txs_fault *fault, txs_fault_kind kind, int64_t x
     fault->index[2] = z;
 }
 
-TXS_INLINE txs_cell txs_view_cell_list(const txs_view *view, size_t i) {
-    txs_cell cell = txs_fold_cell(view->fold, i, view->layer);
-    cell.index = view->layer * view->shape.width + i;
-    cell.valid = i < view->shape.width;
-    if (!cell.valid) txs_fault_raise(view->fault, TXS_FAULT_RECORD, (int64_t)i, 0, 0);
-    return cell;
+/* Whether a record is in the view. One that was never taken has none, and no store to tell. */
+TXS_INLINE bool txs_view_has_record(const txs_view *view, int rank, int64_t x, int64_t y,
+                                    int64_t z) {
+    if ((size_t)x < view->shape.width && (rank < 2 || (size_t)y < view->shape.height) &&
+        (rank < 3 || (size_t)z < view->shape.depth))
+        return true;
+    if (view->fault) txs_fault_raise(view->fault, TXS_FAULT_RECORD, x, y, z);
+    return false;
 }
 
-TXS_INLINE txs_cell txs_view_cell_3d(const txs_view *view, int64_t x, int64_t y, int64_t z) {
+/* The cell of such a record. */
+TXS_INLINE txs_cell txs_view_cell(const txs_view *view, int rank, int64_t x, int64_t y, int64_t z) {
     const txs_shape shape = view->shape;
-    const size_t slice = view->layer * shape.depth + (size_t)z;
-    const txs_cell cell = {(int)x,
-                           (int)y,
-                           (int)z,
-                           TXS_SURFACE_3D,
-                           (slice * shape.height + (size_t)y) * shape.width + (size_t)x,
-                           (size_t)x < shape.width && (size_t)y < shape.height &&
-                               (size_t)z < shape.depth};
-    if (!cell.valid) txs_fault_raise(view->fault, TXS_FAULT_RECORD, x, y, z);
+    txs_cell cell = {(int)x, (int)y, (int)z, TXS_SURFACE_3D, 0, true};
+    if (rank == 1) cell = txs_fold_cell(view->fold, (size_t)x, view->layer);
+    if (rank == 2) {
+        cell.z = (int)view->layer;
+        cell.surface = shape.layers > 1 ? TXS_SURFACE_LAYERED : TXS_SURFACE_2D;
+    }
+    const size_t slice = rank < 3 ? view->layer : view->layer * shape.depth + (size_t)z;
+    const size_t row = rank < 2 ? slice : slice * shape.height + (size_t)y;
+    cell.index = row * shape.width + (size_t)x;
     return cell;
 }
 
-TXS_INLINE txs_cell txs_view_cell_2d(const txs_view *view, int64_t x, int64_t y) {
-    txs_cell cell = txs_view_cell_3d(view, x, y, 0);
-    cell.z = (int)view->layer;
-    cell.surface = view->shape.layers > 1 ? TXS_SURFACE_LAYERED : TXS_SURFACE_2D;
-    return cell;
+TXS_INLINE bool txs_view_has_element(const txs_view *view, int64_t k, int64_t length) {
+    if ((uint64_t)k < (uint64_t)length) return true;
+    txs_fault_raise(view->fault, TXS_FAULT_ELEMENT, k, length, 0);
+    return false;
+}
+
+/* Turns a view to another layer. One that is not there leaves the view with no records. */
+TXS_INLINE void txs_view_turn(txs_view *view, uint64_t *handles, size_t planes, int rank,
+                              size_t layer) {
+#ifdef __CUDA_ARCH__
+    txs_fault *fault = view->fault;
+    const uint64_t *table = view->layer_handles;
+#else
+    txs_fault *fault = view->host_fault;
+    const uint64_t *table = view->host_layer_handles;
+#endif
+    if (layer >= view->shape.layers) {
+        if (fault) txs_fault_raise(fault, TXS_FAULT_LAYER, (int64_t)layer, 0, 0);
+        view->shape.width = 0;
+        return;
+    }
+    view->layer = layer;
+    if (rank < 3 || !table) return;
+    TXS_UNROLL
+    for (size_t plane = 0; plane < planes; plane++) handles[plane] = table[layer * planes + plane];
 }
 
 #endif

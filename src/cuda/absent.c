@@ -25,6 +25,6 @@ txs_status txs_cuda_current(int *device) { return absent(); }
 txs_status txs_cuda_describe(int device, txs_device_info *info) { return absent(); }
 txs_status txs_cuda_wait(txs_stream stream) { return absent(); }
 txs_status txs_cuda_fetch(void *host, const void *device, size_t size) { return absent(); }
-txs_status txs_cuda_digest_buffer(const txs_job *job, uint64_t *digest) { return absent(); }
+txs_status txs_cuda_digest_buffer(const txs_job *job, uint64_t *result) { return absent(); }
 
 /* NOLINTEND(misc-unused-parameters,readability-non-const-parameter) */

@@ -17,6 +17,7 @@ typedef struct cuda_store {
     cudaArray_t *arrays; /* beside the handles; NULL for a plane that shares the one before it */
     size_t count;
     view_data *view_data;
+    txs_fault host_fault;
     atomic_bool viewed; /* until then no fault is possible, and waiting need not look for one */
 } cuda_store;
 
@@ -123,10 +124,33 @@ static void destroy(txs_store *store) {
     free(cuda);
 }
 
+/* Where a record is exactly one texel of a grid, the driver's own copy needs no kernel after it. */
+static bool is_texel_upload(const txs_store *store, const txs_job *job) {
+    const txs_route *route = &job->selection->buffer_texels;
+    return txs_staging_is_small(job) && store->shape.rank > 1 &&
+           surfaces_of(store)->layout.sets == 1 && job->regions.count == 1 &&
+           route->move_count == 1 && route->moves->size == route->size && !route->gaps &&
+           route->size == store->plan.stored_size;
+}
+
+static txs_status upload_texels(const txs_store *store, const txs_region *box, txs_stream stream) {
+    const int third = store->shape.rank == 3 ? 2 : 3;
+    const struct cudaMemcpy3DParms parameters = {
+        .srcPtr = {txs_region_data(box), box->extent[0] * store->plan.stored_size, box->extent[0],
+                   box->extent[1]},
+        .dstArray = ((const cuda_store *)store->state)->arrays[0],
+        .dstPos = {box->origin[0], box->origin[1], box->origin[third]},
+        .extent = {box->extent[0], box->extent[1], box->extent[third]},
+        .kind = cudaMemcpyHostToDevice};
+    return TXS_CUDA(cudaMemcpy3DAsync, &parameters, stream);
+}
+
 static txs_status copy(const txs_store *store, const txs_job *job, txs_direction direction) {
     const txs_copier copier = {store, surfaces_of(store), .direction = direction};
     TXS_TRY(txs_gpu_enter(copier.surfaces->gpu));
-    return txs_gpu_leave(txs_staging_copy(copier, job));
+    return txs_gpu_leave(direction == TXS_UP && is_texel_upload(store, job)
+                             ? upload_texels(store, job->regions.items, job->stream)
+                             : txs_staging_copy(copier, job));
 }
 
 static txs_status fill(const txs_store *store, const txs_job *job) {
@@ -161,17 +185,23 @@ static void view(const txs_store *store, txs_view *result, uint64_t *handles) {
     cuda->viewed = true;
     result->fold = cuda->surfaces.layout.fold;
     result->fault = &cuda->view_data->fault;
-    if (cuda->surfaces.layout.sets > 1) result->layer_handles = cuda->view_data->handles;
+    result->host_fault = &cuda->host_fault;
+    if (cuda->surfaces.layout.sets > 1) {
+        result->layer_handles = cuda->view_data->handles;
+        result->host_layer_handles = cuda->surfaces.handles;
+    }
     memcpy(handles, cuda->surfaces.handles, store->plan.plane_count * sizeof *handles);
 }
 
-static txs_status take_fault(const cuda_store *cuda, txs_stream stream, txs_fault *fault) {
+static txs_status take_fault(cuda_store *cuda, txs_stream stream, txs_fault *fault) {
     txs_fault *pending = &cuda->view_data->fault;
     if (cuda->viewed)
         TXS_TRY(TXS_CUDA(cudaMemcpyAsync, fault, pending, sizeof *fault, cudaMemcpyDeviceToHost,
                          stream));
     TXS_TRY(txs_cuda_wait(stream));
-    if (fault->kind == TXS_FAULT_NONE) return TXS_OK;
+    const bool on_gpu = fault->kind != TXS_FAULT_NONE;
+    txs_fault_take(&cuda->host_fault, fault); /* a bad layer comes before what follows from it */
+    if (!on_gpu) return TXS_OK;
     TXS_TRY(TXS_CUDA(cudaMemsetAsync, pending, 0, sizeof *pending, stream));
     return txs_cuda_wait(stream);
 }

@@ -16,6 +16,6 @@ txs_status txs_cuda_locate(const void *data, size_t size, txs_location *location
 /* These are for buffers that txs_cuda_locate found to be CUDA's. */
 txs_status txs_cuda_wait(txs_stream stream);
 txs_status txs_cuda_fetch(void *host, const void *device, size_t size);
-txs_status txs_cuda_digest_buffer(const txs_job *job, uint64_t *digest);
+txs_status txs_cuda_digest_buffer(const txs_job *job, uint64_t *result);
 
 #endif

@@ -11,8 +11,9 @@
 /* cuda.h turns some of these names into their current versions' wherever they appear. */
 #define TXS_EACH_DRIVER_FUNCTION(X)                                                                \
     X(cuCtxPopCurrent)                                                                             \
-    X(cuCtxPushCurrent) X(cuDeviceGet) X(cuDevicePrimaryCtxRelease) X(cuDevicePrimaryCtxRetain)    \
-        X(cuLaunchKernel) X(cuLibraryGetKernel) X(cuLibraryLoadData) X(cuPointerGetAttributes)
+    X(cuCtxPushCurrent)                                                                            \
+    X(cuDeviceGet) X(cuDevicePrimaryCtxRelease) X(cuDevicePrimaryCtxRetain) X(cuLaunchKernel)      \
+        X(cuLibraryGetKernel) X(cuLibraryLoadData) X(cuPointerGetAttributes)
 
 #define TXS_DECLARE_FUNCTION(name) __typeof__(name) *(name);
 typedef struct txs_driver_functions {

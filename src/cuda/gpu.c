@@ -51,11 +51,11 @@ txs_status txs_gpu_open(int ordinal, txs_gpu **gpu) {
 }
 
 static void free_lane(const txs_lane *lane) {
-    for (const txs_slot *slot = lane->slots; slot < lane->slots + 2; slot++) {
-        if (slot->memory[TXS_STAGING_PINNED]) cudaFreeHost(slot->memory[TXS_STAGING_PINNED]);
-        if (slot->memory[TXS_STAGING_DEVICE]) cudaFree(slot->memory[TXS_STAGING_DEVICE]);
-        if (slot->stream) cudaStreamDestroy(slot->stream);
-        if (slot->idle) cudaEventDestroy(slot->idle);
+    for (const txs_dock *dock = lane->docks; dock < lane->docks + 2; dock++) {
+        if (dock->pinned) cudaFreeHost(dock->pinned);
+        if (dock->device) cudaFree(dock->device);
+        if (dock->stream) cudaStreamDestroy(dock->stream);
+        if (dock->idle) cudaEventDestroy(dock->idle);
     }
     if (lane->start) cudaEventDestroy(lane->start);
 }
@@ -76,29 +76,32 @@ void txs_gpu_close(txs_gpu *gpu) {
     pthread_mutex_unlock(&lock);
 }
 
-static txs_status equip_slot(txs_slot *slot, txs_staging staging) {
-    if (!slot->stream)
-        TXS_TRY(TXS_CUDA(cudaStreamCreateWithFlags, &slot->stream, cudaStreamNonBlocking));
-    if (!slot->idle)
-        TXS_TRY(TXS_CUDA(cudaEventCreateWithFlags, &slot->idle, cudaEventDisableTiming));
-    void **memory = &slot->memory[staging];
-    if (*memory) return TXS_OK;
-    return staging == TXS_STAGING_PINNED ? TXS_CUDA(cudaMallocHost, memory, TXS_SLOT_BYTES)
-                                         : TXS_CUDA(cudaMalloc, memory, TXS_SLOT_BYTES);
+static txs_status equip_dock(txs_dock *dock, txs_lane_kind kind) {
+    if (!dock->stream)
+        TXS_TRY(TXS_CUDA(cudaStreamCreateWithFlags, &dock->stream, cudaStreamNonBlocking));
+    if (!dock->idle)
+        TXS_TRY(TXS_CUDA(cudaEventCreateWithFlags, &dock->idle, cudaEventDisableTiming));
+    const size_t bytes = kind == TXS_HOST_LANE ? TXS_HOST_DOCK_BYTES : TXS_DEVICE_DOCK_BYTES;
+    if (!dock->device) TXS_TRY(TXS_CUDA(cudaMalloc, &dock->device, bytes));
+    if (!dock->pinned && kind == TXS_HOST_LANE)
+        TXS_TRY(TXS_CUDA(cudaMallocHost, &dock->pinned, bytes));
+    return TXS_OK;
 }
 
-static txs_status equip_lane(txs_lane *lane, txs_staging staging) {
+static txs_status equip_lane(txs_lane *lane, txs_lane_kind kind) {
     if (!lane->start)
         TXS_TRY(TXS_CUDA(cudaEventCreateWithFlags, &lane->start, cudaEventDisableTiming));
-    TXS_TRY(equip_slot(&lane->slots[0], staging));
-    return equip_slot(&lane->slots[1], staging);
+    TXS_TRY(equip_dock(&lane->docks[0], kind));
+    return equip_dock(&lane->docks[1], kind);
 }
 
-txs_status txs_lanes_take(txs_gpu *gpu, txs_staging staging, txs_lane **lanes, unsigned *count) {
+txs_status txs_lanes_take(txs_gpu *gpu, txs_lane_kind kind, txs_lane **lanes, unsigned *count) {
+    txs_lane *const first = gpu->lanes + (kind == TXS_HOST_LANE ? 0 : TXS_HOST_LANES);
+    txs_lane *const end = gpu->lanes + (kind == TXS_HOST_LANE ? TXS_HOST_LANES : TXS_LANES);
     unsigned taken = 0;
     pthread_mutex_lock(&lock);
     for (;;) {
-        for (txs_lane *lane = gpu->lanes; lane < gpu->lanes + TXS_LANES && taken < *count; lane++) {
+        for (txs_lane *lane = first; lane < end && taken < *count; lane++) {
             if (lane->taken) continue;
             lane->taken = true;
             lanes[taken++] = lane;
@@ -111,7 +114,7 @@ txs_status txs_lanes_take(txs_gpu *gpu, txs_staging staging, txs_lane **lanes, u
     /* Short of memory, a transfer makes do with the lanes that it has. */
     txs_status status = TXS_OK;
     for (*count = 0; *count < taken; ++*count)
-        if ((status = equip_lane(lanes[*count], staging)) != TXS_OK) break;
+        if ((status = equip_lane(lanes[*count], kind)) != TXS_OK) break;
     txs_lanes_give(lanes + *count, taken - *count);
     return *count && status == TXS_ERROR_MEMORY ? TXS_OK : status;
 }

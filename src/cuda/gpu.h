@@ -8,20 +8,26 @@
 #include <pthread.h>
 #include <string.h>
 
-/* At most 96 MiB of pinned memory, and as much on the device. Each is allocated on first use. */
-enum { TXS_LANES = 16, TXS_SLOT_BYTES = 4 << 20 };
+/* Host lanes serve pageable memory, and have a pinned and a device buffer in each dock. Device
+ * lanes serve the user's pinned memory, and have a larger device buffer alone. All told that is 64
+ * MiB pinned and 112 MiB on the device, allocated as lanes are first used. */
+typedef enum txs_lane_kind { TXS_HOST_LANE, TXS_DEVICE_LANE } txs_lane_kind;
+enum {
+    TXS_HOST_LANES = 16,
+    TXS_HOST_DOCK_BYTES = 2 << 20,
+    TXS_LANES = TXS_HOST_LANES + 3,
+    TXS_DEVICE_DOCK_BYTES = 8 << 20
+};
 
-typedef enum txs_staging { TXS_STAGING_PINNED, TXS_STAGING_DEVICE } txs_staging;
-
-typedef struct txs_slot {
-    void *memory[2]; /* by txs_staging */
+typedef struct txs_dock {
+    void *pinned, *device;
     cudaStream_t stream;
-    cudaEvent_t idle; /* recorded after the last work that uses this slot, on whichever stream */
-} txs_slot;
+    cudaEvent_t idle; /* recorded after the last work that uses this dock, on whichever stream */
+} txs_dock;
 
 /* One thread's double buffer. */
 typedef struct txs_lane {
-    txs_slot slots[2];
+    txs_dock docks[2];
     unsigned turn;
     cudaEvent_t start;
     bool taken;
@@ -45,8 +51,8 @@ void txs_gpu_close(txs_gpu *gpu);
 txs_status txs_gpu_enter(const txs_gpu *gpu);
 txs_status txs_gpu_leave(txs_status status);
 
-/* Takes up to *count lanes that have this kind of memory, and waits only for the first. */
-txs_status txs_lanes_take(txs_gpu *gpu, txs_staging staging, txs_lane **lanes, unsigned *count);
+/* Takes up to *count lanes of one kind, and waits only for the first. */
+txs_status txs_lanes_take(txs_gpu *gpu, txs_lane_kind kind, txs_lane **lanes, unsigned *count);
 void txs_lanes_give(txs_lane *const *lanes, unsigned count);
 
 #endif

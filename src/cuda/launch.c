@@ -1,8 +1,8 @@
 #include "src/cuda/launch.h"
 
 #include "codecs/numbers.h"
+#include "src/cuda/cuda.h"
 #include "src/cuda/tiling.h"
-#include "tune.h"
 
 typedef enum verb { import, export, digest, VERBS } verb;
 
@@ -23,14 +23,8 @@ static void find_kernel(CUlibrary library, const char *name, CUkernel *kernel) {
 /* A library belongs to no context, so this serves every GPU, and outlasts a reset. */
 static void load_kernels(void) {
     CUlibrary library = NULL;
-    const void *image = txs_bulk_fatbin;
-    if (getenv("T_BIN")) {
-        void *m = calloc(1, 1 << 24);
-        FILE *f = fopen(getenv("T_BIN"), "rb");
-        if (!fread(m, 1, 1 << 24, f)) abort();
-        image = m;
-    }
-    load_result = txs_driver.cuLibraryLoadData(&library, image, NULL, NULL, 0, NULL, NULL, 0);
+    load_result =
+        txs_driver.cuLibraryLoadData(&library, txs_bulk_fatbin, NULL, NULL, 0, NULL, NULL, 0);
 #define FIND(what, source, grip, grain)                                                            \
     find_kernel(library, "txs_" #what "_" #source "_" #grip "_" #grain,                            \
                 kernel_for(what, source, grip, grain));
@@ -49,18 +43,21 @@ static txs_status launch(verb what, txs_form form, void *args, txs_stream stream
                       stream, &args, NULL);
 }
 
-static void set_handles(const txs_plan *plan, const txs_surfaces *surfaces, const txs_region *box,
-                        txs_window *window) {
+/* Copies pieces, putting surfaces in place of their planes if there is a plan. */
+static void bind_pieces(const txs_plan *plan, const txs_surfaces *surfaces, const txs_region *box,
+                        const txs_piece *pieces, size_t count, txs_piece *bound) {
     const size_t set = surfaces->layout.sets > 1 ? box->origin[3] : 0;
-    for (txs_piece *p = window->pieces; p < window->pieces + txs_window_pieces(window); p++)
-        p->handle = surfaces->handles[set * plan->plane_count + p->plane];
+    for (size_t i = 0; i < count; i++) {
+        bound[i] = pieces[i];
+        if (plan) bound[i].handle = surfaces->handles[set * plan->plane_count + pieces[i].handle];
+    }
 }
 
 /* ---- Import and export ---- */
 
 txs_status txs_copier_prepare(txs_copier *copier, const txs_route *route) {
-    return txs_windows_create(&copier->store->plan, route, tune("T_CW", TXS_WINDOW_BYTES),
-                              copier->keep, &copier->windows);
+    return txs_windows_create(&copier->store->plan, route, TXS_WINDOW_BYTES, copier->keep,
+                              &copier->windows);
 }
 
 static void set_mode(const txs_copier *c, txs_copy_args *args) {
@@ -82,8 +79,13 @@ static txs_status copy_box(const txs_copier *c, txs_region box, txs_stream strea
     txs_copy_args args = {.mode = TXS_COPY_PLAIN};
     for (size_t i = 0; i < c->windows.count; i++) {
         args.window = c->windows.items[i];
-        set_handles(&c->store->plan, c->surfaces, &box, &args.window);
+        const uint32_t first = args.window.bounds[0],
+                       count = args.window.bounds[TXS_WIDTHS] - first;
+        for (int kind = 0; kind <= TXS_WIDTHS; kind++) args.window.bounds[kind] -= first;
+        bind_pieces(&c->store->plan, c->surfaces, &box, c->windows.pieces + first, count,
+                    args.pieces);
         set_mode(c, &args);
+        args.prefetch = c->on_device && box.pitch[0] == args.window.size;
         box.address = c->value ? 0 : address + args.window.offset;
         const txs_form form =
             txs_tiling_copy(&c->surfaces->layout, c->store->shape.rank, &box, &args);
@@ -107,33 +109,48 @@ typedef struct digester {
     const txs_plan *plan;
     const txs_surfaces *surfaces;
     const txs_job *job;
+    const txs_dock *dock;
     txs_windows windows;
     txs_digest_args args;
 } digester;
 
+static txs_status send_tables(digester *d, const txs_region *box) {
+    const txs_windows *w = &d->windows;
+    const size_t window_bytes = w->count * sizeof *w->items,
+                 piece_bytes = w->piece_count * sizeof *w->pieces;
+    if (!d->args.far_pieces) {
+        memcpy(d->args.windows, w->items, window_bytes);
+        bind_pieces(d->plan, d->surfaces, box, w->pieces, w->piece_count, d->args.pieces);
+        return TXS_OK;
+    }
+    unsigned char *tables = d->dock->pinned;
+    TXS_TRY(txs_cuda_wait(d->job->stream)); /* the last box may still need its tables */
+    bind_pieces(d->plan, d->surfaces, box, w->pieces, w->piece_count, (txs_piece *)tables);
+    memcpy(tables + piece_bytes, w->items, window_bytes);
+    return TXS_CUDA(cudaMemcpyAsync, (void *)d->args.far_pieces, tables, piece_bytes + window_bytes,
+                    cudaMemcpyHostToDevice, d->job->stream);
+}
+
 static txs_status digest_box(digester *d, const txs_region *box) {
+    const txs_windows *w = &d->windows;
     txs_form form = txs_tiling_digest(d->plan ? &d->surfaces->layout : NULL, d->job->shape, box,
                                       txs_job_item_size(d->job), &d->args);
-    bool words = d->plan || d->args.alignment >= 4;
-    for (txs_window *w = d->windows.items; w < d->windows.items + d->windows.count; w++) {
-        if (d->plan) set_handles(d->plan, d->surfaces, box, w);
-        words &= txs_window_is_words(w);
-    }
-    form.grain = words ? 4 : 1;
-    d->args.window = d->windows.items[0];
-    if (form.grip == 1) /* this copy has read the windows by the time it returns */
-        TXS_TRY(TXS_CUDA(cudaMemcpyAsync, (void *)d->args.windows, d->windows.items,
-                         d->windows.count * sizeof(txs_window), cudaMemcpyHostToDevice,
-                         d->job->stream));
+    const bool aligned = d->plan || d->args.alignment >= 4;
+    form.grain = aligned && txs_pieces_are_words(w->pieces, w->piece_count) ? 4 : 1;
+    TXS_TRY(send_tables(d, box));
     return launch(digest, form, &d->args, d->job->stream);
 }
 
-static txs_status digest_job(digester *d, const txs_slot *slot, uint64_t *result) {
+static txs_status digest_job(digester *d) {
+    const txs_dock *dock = d->dock;
     const txs_job *job = d->job;
-    d->args.sum = slot->memory[TXS_STAGING_DEVICE];
-    d->args.windows = (const txs_window *)(d->args.sum + 1);
+    d->args.sum = dock->device;
     d->args.window_count = (uint32_t)d->windows.count;
-    TXS_TRY(TXS_CUDA(cudaStreamWaitEvent, job->stream, slot->idle, 0));
+    if (d->windows.count > TXS_TABLE_WINDOWS || d->windows.piece_count > TXS_TABLE_PIECES) {
+        d->args.far_pieces = (const txs_piece *)(d->args.sum + 1);
+        d->args.far_windows = (const txs_window *)(d->args.far_pieces + d->windows.piece_count);
+    }
+    TXS_TRY(TXS_CUDA(cudaStreamWaitEvent, job->stream, dock->idle, 0));
     TXS_TRY(TXS_CUDA(cudaMemsetAsync, d->args.sum, 0, sizeof *d->args.sum, job->stream));
 
     size_t step[TXS_AXES];
@@ -146,8 +163,8 @@ static txs_status digest_job(digester *d, const txs_slot *slot, uint64_t *result
             TXS_TRY(digest_box(d, &box));
         } while (txs_region_advance(r, at, step));
     }
-    return TXS_CUDA(cudaMemcpyAsync, result, d->args.sum, sizeof *result, cudaMemcpyDeviceToHost,
-                    job->stream);
+    return TXS_CUDA(cudaMemcpyAsync, dock->pinned, d->args.sum, sizeof *d->args.sum,
+                    cudaMemcpyDeviceToHost, job->stream);
 }
 
 txs_status txs_launch_digest(const txs_plan *plan, const txs_surfaces *surfaces, const txs_job *job,
@@ -158,11 +175,13 @@ txs_status txs_launch_digest(const txs_plan *plan, const txs_surfaces *surfaces,
     unsigned lanes = 1;
     txs_status status =
         txs_windows_create(plan, route, txs_tiling_digest_window(route->size), false, &d.windows);
-    if (status == TXS_OK) status = txs_lanes_take(surfaces->gpu, TXS_STAGING_DEVICE, &lane, &lanes);
+    if (status == TXS_OK) status = txs_lanes_take(surfaces->gpu, TXS_HOST_LANE, &lane, &lanes);
     if (status == TXS_OK) {
-        status = digest_job(&d, lane->slots, result);
+        d.dock = lane->docks;
+        status = digest_job(&d);
         const txs_status waited = TXS_CUDA(cudaStreamSynchronize, job->stream);
         if (status == TXS_OK) status = waited;
+        memcpy(result, d.dock->pinned, sizeof *result);
         txs_lanes_give(&lane, 1);
     }
     txs_windows_free(&d.windows);

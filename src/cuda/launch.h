@@ -20,6 +20,7 @@ typedef struct txs_copier {
     const txs_surfaces *surfaces;
     txs_direction direction;
     bool keep;
+    bool on_device;    /* an upload reads device memory */
     const void *value; /* if set, an upload takes this image for every record */
     txs_windows windows;
 } txs_copier;
@@ -33,6 +34,6 @@ txs_status txs_copier_launch(const txs_copier *copier, const txs_region *region,
 /* Computes the digest of a job's records in a store, and waits for it. If `plan` is NULL, the
  * records are those in the job's buffer, and only the surfaces' GPU is used. */
 txs_status txs_launch_digest(const txs_plan *plan, const txs_surfaces *surfaces, const txs_job *job,
-                             uint64_t *digest);
+                             uint64_t *result);
 
 #endif

@@ -3,11 +3,11 @@
 #include "codecs/error.h"
 #include "codecs/numbers.h"
 #include "src/shape.h"
-#include "tune.h"
 
 enum {
-    MIN_WIDTH_BITS = 6, /* so that 8 rows of a slab hold any tile of the bulk kernels */
+    MIN_WIDTH_BITS = 7, /* so that 8 rows of a slab hold any tile of the bulk kernels */
     MIN_HEIGHT_BITS = 3,
+    MAX_SLAB_BITS = 31,
     ROW_BYTES = 64,   /* the driver pads a row to a multiple of this, */
     BLOCK_ROWS = 128, /* and the height to a power of two, or beyond this to a multiple of it */
     WASTE_SHARE = 64  /* a folding that wastes less than one part in this many is good enough */
@@ -41,35 +41,55 @@ static size_t allocated_bytes(const txs_plan *plan, const size_t extent[3]) {
 }
 
 /* A list that takes one slab has an array cut down to the part that it uses. */
-static txs_layout fold_into(txs_shape shape, unsigned width_bits, unsigned height_bits) {
+static txs_layout fold_into(txs_shape shape, txs_surface surface, unsigned width_bits,
+                            unsigned height_bits) {
     const size_t count = txs_max(shape.width, 1), width = (size_t)1 << width_bits;
     const size_t slabs = txs_divide_up(count, width << height_bits);
-    return (txs_layout){TXS_SURFACE_LAYERED,
-                        {width_bits, height_bits, (unsigned)slabs},
+    return (txs_layout){surface,
+                        {width_bits, (1U << width_bits) - 4, (1U << height_bits) - 8,
+                         width_bits + height_bits, (unsigned)slabs, surface},
                         {txs_min(width, txs_divide_up(count, 32) * 4),
                          txs_min((size_t)1 << height_bits, txs_divide_up(count, 8 * width) * 8),
-                         slabs * shape.layers},
+                         surface == TXS_SURFACE_2D ? 0 : slabs * shape.layers},
                         1};
 }
 
-/* Takes the first folding that wastes little, or else the one that wastes least. Low slabs come
- * first, because their texels lie in memory in the order of the list. */
-static txs_status fold_list(const txs_plan *plan, txs_shape shape, const size_t limit[3],
-                            txs_layout *best) {
+/* Kernels reach a 2D array up to 15% faster than a layered one. The narrowest array
+ * that will do wastes least on its last rows. */
+static bool fold_flat(const txs_plan *plan, txs_shape shape, const size_t limit[2],
+                      txs_layout *layout) {
+    for (unsigned w = MIN_WIDTH_BITS; shape.layers == 1 && (size_t)1 << w <= limit[0]; w++) {
+        *layout = fold_into(shape, TXS_SURFACE_2D, w, MAX_SLAB_BITS - w);
+        if (layout->fold.slabs == 1 && layout->extent[1] * stack_of(plan) <= limit[1]) return true;
+    }
+    return false;
+}
+
+/* Takes the first folding that wastes little, or else the one that wastes least. */
+static bool fold_layered(const txs_plan *plan, txs_shape shape, const size_t limit[3],
+                         txs_layout *best) {
     const size_t needed = shape.width * shape.layers * plan->stored_size;
     size_t least = SIZE_MAX;
-    for (unsigned h = tune("T_H", MIN_HEIGHT_BITS); stack_of(plan) << h <= limit[1]; h++) {
-        for (unsigned w = tune("T_W", 8); (size_t)1 << w <= limit[0]; w++) {
-            const txs_layout layout = fold_into(shape, w, h);
+    for (unsigned h = MIN_HEIGHT_BITS; stack_of(plan) << h <= limit[1]; h++) {
+        for (unsigned w = MIN_WIDTH_BITS; (size_t)1 << w <= limit[0] && w + h <= MAX_SLAB_BITS;
+             w++) {
+            const txs_layout layout = fold_into(shape, TXS_SURFACE_LAYERED, w, h);
             if (layout.extent[2] > limit[2]) continue;
             const size_t bytes = allocated_bytes(plan, layout.extent);
             if (bytes >= least) continue;
             least = bytes;
             *best = layout;
-            if (bytes - needed <= needed / WASTE_SHARE) return TXS_OK;
+            if (bytes - needed <= needed / WASTE_SHARE) return true;
         }
     }
-    if (least < SIZE_MAX) return TXS_OK;
+    return least < SIZE_MAX;
+}
+
+static txs_status fold_list(const txs_plan *plan, txs_shape shape, const txs_device_info *gpu,
+                            txs_layout *layout) {
+    const size_t *limit = gpu->max_layered;
+    if (fold_flat(plan, shape, gpu->max_2d, layout) || fold_layered(plan, shape, limit, layout))
+        return TXS_OK;
     char text[TXS_SHAPE_TEXT];
     return TXS_REFUSE(
         "extent %s: the list is over this GPU's limit of %zu layers of %zu x %zu texels",
@@ -79,7 +99,7 @@ static txs_status fold_list(const txs_plan *plan, txs_shape shape, const size_t 
 txs_status txs_layout_choose(const txs_plan *plan, txs_shape shape, const txs_device_info *gpu,
                              txs_layout *layout) {
     TXS_TRY(check_limit(shape, 3, gpu->max_layered[2], "layered", 1));
-    if (shape.rank == 1) return fold_list(plan, shape, gpu->max_layered, layout);
+    if (shape.rank == 1) return fold_list(plan, shape, gpu, layout);
     const size_t *limit = gpu->max_2d;
     const char *arrays = "2D";
     *layout = (txs_layout){TXS_SURFACE_2D, {0}, {shape.width, shape.height, 0}, 1};

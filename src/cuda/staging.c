@@ -1,79 +1,93 @@
 #include "src/cuda/staging.h"
 
 #include "codecs/numbers.h"
+#include "src/cuda/cuda.h"
 #include "src/host.h"
 #include "src/workers.h"
-#include "tune.h"
 
 enum {
-    MIN_CHUNK_BYTES = 256 << 10,
     CHUNKS_A_WORKER = 4,
-    /* Below this, a kernel that reads pinned memory itself is done before a pipeline has filled. */
-    MIN_DMA_BYTES = 32 << 20
+    MIN_CHUNK_BYTES = 512 << 10,
+    DOWNLOAD_CHUNK_BYTES = 1 << 20, /* so that the host finds it still in cache */
+    SMALL_BYTES = 2 << 20           /* a transfer this small is over before a pipeline has filled */
 };
 
 typedef enum method {
     DIRECT, /* the kernel reaches the buffer */
-    BY_DMA, /* the copy engine carries chunks to or from device memory, and the kernel meets those
-             */
-    BY_HOST /* threads carry chunks to or from pinned memory, and the kernel meets those */
+    BY_DMA, /* the copy engine carries chunks to or from device memory, where the kernel is */
+    BY_HOST /* threads carry chunks to or from pinned memory */
 } method;
 
 typedef struct pipeline {
     txs_copier copier;
     const txs_job *job;
-    bool packed; /* the slots hold packed records */
+    bool packed; /* the docks hold packed records, and not the buffer's own */
     size_t item; /* their size */
     txs_chunks chunks;
-    txs_lane *lanes[TXS_LANES];
+    txs_lane *lanes[TXS_HOST_LANES];
     unsigned lane_count;
-    bool forked; /* work goes on the slots' own streams, and not the caller's */
+    bool forked; /* work goes on the docks' own streams, and not the caller's */
 } pipeline;
 
-static txs_slot *next_slot(txs_lane *lane) { return &lane->slots[lane->turn++ % 2]; }
+static const txs_dock *next_dock(txs_lane *lane) { return &lane->docks[lane->turn++ % 2]; }
 
-static txs_stream stream_of(const pipeline *p, const txs_slot *slot) {
-    return p->forked ? slot->stream : p->job->stream;
+static txs_stream stream_of(const pipeline *p, const txs_dock *dock) {
+    return p->forked ? dock->stream : p->job->stream;
 }
 
-static txs_status launch_on(const pipeline *p, const txs_slot *slot, txs_staging staging,
-                            txs_region chunk) {
-    txs_region_pack(&chunk, slot->memory[staging], p->item);
-    return txs_copier_launch(&p->copier, &chunk, stream_of(p, slot));
+static txs_status launch_on(const pipeline *p, void *memory, txs_region chunk, txs_stream stream) {
+    txs_region_pack(&chunk, memory, p->item);
+    return txs_copier_launch(&p->copier, &chunk, stream);
+}
+
+/* Queues the move of a chunk between the store and host memory. A kernel writes pinned memory at
+ * the bus's speed, but reads a grid's tiles from it at half that. */
+static txs_status queue_chunk(const pipeline *p, const txs_dock *dock, txs_region chunk,
+                              void *host) {
+    const size_t bytes = txs_region_records(&chunk) * p->item;
+    txs_stream stream = stream_of(p, dock);
+    if (p->copier.direction == TXS_UP) {
+        TXS_TRY(
+            TXS_CUDA(cudaMemcpyAsync, dock->device, host, bytes, cudaMemcpyHostToDevice, stream));
+        return launch_on(p, dock->device, chunk, stream);
+    }
+    if (host == dock->pinned) return launch_on(p, host, chunk, stream);
+    TXS_TRY(launch_on(p, dock->device, chunk, stream));
+    return TXS_CUDA(cudaMemcpyAsync, host, dock->device, bytes, cudaMemcpyDeviceToHost, stream);
 }
 
 /* The event is recorded after a failure too, for some of the work may have been queued. */
-static txs_status release(const pipeline *p, const txs_slot *slot, txs_status status) {
-    const cudaError_t recorded = cudaEventRecord(slot->idle, stream_of(p, slot));
-    return status == TXS_OK ? txs_cuda_status((int)recorded, "cudaEventRecord") : status;
+static txs_status move_chunk(const pipeline *p, const txs_dock *dock, txs_region chunk,
+                             void *host) {
+    TXS_TRY(TXS_CUDA(cudaStreamWaitEvent, stream_of(p, dock), dock->idle, 0));
+    const txs_status status = queue_chunk(p, dock, chunk, host);
+    TXS_TRY(TXS_CUDA(cudaEventRecord, dock->idle, stream_of(p, dock)));
+    return status;
 }
 
 static txs_status upload_by_host(pipeline *p, txs_lane *lane) {
     for (txs_region chunk; txs_chunks_next(&p->chunks, &chunk);) {
-        const txs_slot *slot = next_slot(lane);
-        TXS_TRY(TXS_CUDA(cudaEventSynchronize, slot->idle));
-        txs_host_stage(p->job, &chunk, slot->memory[TXS_STAGING_PINNED], p->packed, TXS_UP);
-        TXS_TRY(release(p, slot, launch_on(p, slot, TXS_STAGING_PINNED, chunk)));
+        const txs_dock *dock = next_dock(lane);
+        TXS_TRY(TXS_CUDA(cudaEventSynchronize, dock->idle));
+        txs_host_stage(p->job, &chunk, dock->pinned, p->packed, TXS_UP);
+        TXS_TRY(move_chunk(p, dock, chunk, dock->pinned));
     }
     return TXS_OK;
 }
 
-/* The GPU fills one slot while this thread empties the other. */
+/* The GPU fills one dock while this thread empties the other. */
 static txs_status download_by_host(pipeline *p, txs_lane *lane) {
-    const txs_slot *full = NULL;
-    txs_region arrived, chunk = {.address = 0};
+    const txs_dock *full = NULL;
+    txs_region chunk = {.address = 0};
     do {
-        arrived = chunk;
-        const txs_slot *slot = txs_chunks_next(&p->chunks, &chunk) ? next_slot(lane) : NULL;
-        if (slot) {
-            TXS_TRY(TXS_CUDA(cudaStreamWaitEvent, stream_of(p, slot), slot->idle, 0));
-            TXS_TRY(release(p, slot, launch_on(p, slot, TXS_STAGING_PINNED, chunk)));
-        }
+        const txs_region arrived = chunk;
+        const txs_dock *dock = txs_chunks_next(&p->chunks, &chunk) ? next_dock(lane) : NULL;
+        if (dock) TXS_TRY(move_chunk(p, dock, chunk, dock->pinned));
         if (full) {
             TXS_TRY(TXS_CUDA(cudaEventSynchronize, full->idle));
-            txs_host_stage(p->job, &arrived, full->memory[TXS_STAGING_PINNED], p->packed, TXS_DOWN);
+            txs_host_stage(p->job, &arrived, full->pinned, p->packed, TXS_DOWN);
         }
-        full = slot;
+        full = dock;
     } while (full);
     return TXS_OK;
 }
@@ -86,66 +100,56 @@ static txs_status work_by_host(void *shared, unsigned worker) {
                                                        : download_by_host(p, lane));
 }
 
-static txs_status move_by_dma(const pipeline *p, const txs_slot *slot, txs_region chunk) {
-    void *user = txs_region_data(&chunk), *ours = slot->memory[TXS_STAGING_DEVICE];
-    const size_t bytes = txs_region_records(&chunk) * p->item;
-    txs_stream stream = stream_of(p, slot);
-    TXS_TRY(TXS_CUDA(cudaStreamWaitEvent, stream, slot->idle, 0));
-    if (p->copier.direction == TXS_DOWN) {
-        TXS_TRY(launch_on(p, slot, TXS_STAGING_DEVICE, chunk));
-        return TXS_CUDA(cudaMemcpyAsync, user, ours, bytes, cudaMemcpyDeviceToHost, stream);
-    }
-    TXS_TRY(TXS_CUDA(cudaMemcpyAsync, ours, user, bytes, cudaMemcpyHostToDevice, stream));
-    return launch_on(p, slot, TXS_STAGING_DEVICE, chunk);
-}
-
-/* One slot's kernel runs during another's copy. */
+/* One dock's kernel runs during the other's copy. */
 static txs_status work_by_dma(pipeline *p) {
-    txs_region chunk;
-    for (unsigned n = 0; txs_chunks_next(&p->chunks, &chunk); n++) {
-        const txs_slot *slot = next_slot(p->lanes[n % p->lane_count]);
-        TXS_TRY(release(p, slot, move_by_dma(p, slot, chunk)));
-    }
+    for (txs_region chunk; txs_chunks_next(&p->chunks, &chunk);)
+        TXS_TRY(move_chunk(p, next_dock(p->lanes[0]), chunk, txs_region_data(&chunk)));
     return TXS_OK;
 }
 
-/* Makes the slots' streams follow what is queued on the caller's; or, to join, the reverse. */
+/* Makes the docks' streams follow what is queued on the caller's; or, to join, the reverse. */
 static txs_status link_streams(const pipeline *p, bool join) {
     if (!p->forked) return TXS_OK;
     cudaEvent_t start = p->lanes[0]->start;
     if (!join) TXS_TRY(TXS_CUDA(cudaEventRecord, start, p->job->stream));
     for (unsigned n = 0; n < 2 * p->lane_count; n++) {
-        const txs_slot *slot = &p->lanes[n / 2]->slots[n % 2];
-        TXS_TRY(TXS_CUDA(cudaStreamWaitEvent, join ? p->job->stream : slot->stream,
-                         join ? slot->idle : start, 0));
+        const txs_dock *dock = &p->lanes[n / 2]->docks[n % 2];
+        TXS_TRY(TXS_CUDA(cudaStreamWaitEvent, join ? p->job->stream : dock->stream,
+                         join ? dock->idle : start, 0));
     }
     return TXS_OK;
 }
 
+static size_t chunk_bytes(const pipeline *p, method how) {
+    if (how == BY_DMA) return TXS_DEVICE_DOCK_BYTES;
+    const size_t share = p->job->count * p->item / p->lane_count / CHUNKS_A_WORKER;
+    return txs_min(txs_max(share, MIN_CHUNK_BYTES),
+                   p->copier.direction == TXS_UP ? TXS_HOST_DOCK_BYTES : DOWNLOAD_CHUNK_BYTES);
+}
+
+static txs_status run_on_lanes(pipeline *p, method how) {
+    const size_t records = chunk_bytes(p, how) / p->item;
+    p->chunks = txs_chunks_start(&p->job->regions, records);
+    p->forked = how == BY_DMA ? p->job->count > records : p->lane_count > 1;
+    TXS_TRY(link_streams(p, false));
+    const txs_status status =
+        how == BY_DMA ? work_by_dma(p) : txs_workers_run(p->lane_count, work_by_host, p);
+    TXS_TRY(link_streams(p, true));
+    return status;
+}
+
 static txs_status run_pipeline(pipeline *p, method how) {
     const txs_job *job = p->job;
-    const size_t bytes = job->count * p->item;
-    if (how == BY_HOST && job->location.ordered)
-        TXS_TRY(TXS_CUDA(cudaStreamSynchronize, job->stream));
-    p->lane_count = how == BY_DMA
-                        ? tune("T_DL", 1)
-                        : (unsigned)txs_min(txs_workers_for(job->count * txs_job_item_size(job)),
-                                            tune("T_L", 12));
-    txs_status status = txs_lanes_take(p->copier.surfaces->gpu,
-                                       how == BY_DMA ? TXS_STAGING_DEVICE : TXS_STAGING_PINNED,
-                                       p->lanes, &p->lane_count);
-    if (status == TXS_OK) {
-        const size_t share = txs_max(bytes / p->lane_count / CHUNKS_A_WORKER, MIN_CHUNK_BYTES);
-        const size_t most = how == BY_DMA ? TXS_SLOT_BYTES : tune("T_C", 2048) << 10;
-        p->chunks = txs_chunks_start(&job->regions, txs_min(share, most) / p->item);
-        p->forked = how == BY_DMA || p->lane_count > 1;
-        status = link_streams(p, false);
+    p->lane_count = 1;
+    if (how == BY_HOST) {
+        if (job->location.ordered) TXS_TRY(txs_cuda_wait(job->stream));
+        p->lane_count =
+            (unsigned)txs_min(txs_workers_for(job->count * txs_job_item_size(job)), TXS_HOST_LANES);
     }
-    if (status == TXS_OK) {
-        status = how == BY_DMA ? work_by_dma(p) : txs_workers_run(p->lane_count, work_by_host, p);
-        const txs_status joined = link_streams(p, true);
-        if (status == TXS_OK) status = joined;
-    }
+    txs_status status =
+        txs_lanes_take(p->copier.surfaces->gpu, how == BY_DMA ? TXS_DEVICE_LANE : TXS_HOST_LANE,
+                       p->lanes, &p->lane_count);
+    if (status == TXS_OK) status = run_on_lanes(p, how);
     txs_lanes_give(p->lanes, p->lane_count);
     return status;
 }
@@ -163,25 +167,37 @@ static txs_status run_direct(const txs_copier *copier, const txs_job *job) {
     return TXS_OK;
 }
 
-static method choose_method(const txs_job *job, bool sparse) {
+/* Whether only some of each record's bits may be touched. */
+static bool is_sparse(const txs_job *job) {
+    return job->keep && job->selection->buffer_texels.gaps;
+}
+
+static bool is_plain(const txs_job *job) {
+    return !is_sparse(job) && txs_region_is_packed(&job->box, txs_job_item_size(job));
+}
+
+bool txs_staging_is_small(const txs_job *job) {
+    return job->location.memory == TXS_PAGEABLE && !job->location.ordered && !job->async &&
+           is_plain(job) && job->count * txs_job_item_size(job) < SMALL_BYTES;
+}
+
+static method choose_method(const txs_job *job, txs_direction direction) {
+    const size_t item = txs_job_item_size(job);
+    if (direction == TXS_UP && txs_staging_is_small(job)) return BY_DMA;
     if (job->location.memory == TXS_PAGEABLE) return BY_HOST;
     if (job->location.memory != TXS_PINNED) return DIRECT;
-    const size_t item = txs_job_item_size(job);
+    if (is_plain(job)) return job->count * item < SMALL_BYTES ? DIRECT : BY_DMA;
     /* Scattered bytes cross the bus slowly, but only a kernel can move them in stream order. */
-    if (sparse || job->box.pitch[0] != item) return job->async ? DIRECT : BY_HOST;
-    return txs_region_is_packed(&job->box, item) &&
-                   job->count * item >= tune("T_DMA", MIN_DMA_BYTES)
-               ? BY_DMA
-               : DIRECT;
+    return job->async ? DIRECT : BY_HOST;
 }
 
 txs_status txs_staging_copy(txs_copier copier, const txs_job *job) {
-    const txs_route *route = &job->selection->buffer_texels;
-    const bool sparse = job->keep && route->gaps;
-    const method how = choose_method(job, sparse);
-    pipeline p = {.copier = copier, .job = job, .packed = how == BY_HOST && sparse};
-    if (p.packed) route = &job->selection->packed_texels;
+    const method how = choose_method(job, copier.direction);
+    pipeline p = {.copier = copier, .job = job, .packed = how == BY_HOST && is_sparse(job)};
+    const txs_route *route =
+        p.packed ? &job->selection->packed_texels : &job->selection->buffer_texels;
     p.copier.keep = how == DIRECT && job->keep;
+    p.copier.on_device = how != DIRECT || job->location.memory == TXS_ON_DEVICE;
     p.item = route->size;
     txs_status status = txs_copier_prepare(&p.copier, route);
     if (status == TXS_OK)

@@ -3,15 +3,14 @@
 #include "codecs/digest.h"
 #include "codecs/numbers.h"
 #include "src/cuda/windows.h"
-#include "tune.h"
 
 enum {
     WARP_BITS = 5,
     WARP_X_BITS = 2,
     WARP_Y_BITS = 3,
     BANK_BYTES = 128,
-    DIGEST_BLOCK_BYTES = 32768, /* enough to hide a block's start and its one atomic addition */
-    DIGEST_MIN_BLOCKS = 2048    /* enough to fill a GPU */
+    THREAD_BYTES = 64,       /* to have in flight, which small records reach by a wider grip */
+    DIGEST_MIN_BLOCKS = 2048 /* enough to fill a GPU */
 };
 
 static unsigned least(unsigned a, unsigned b) { return a < b ? a : b; }
@@ -45,32 +44,25 @@ static unsigned extent_bits(const txs_tiling *t, int axis) {
 
 /* Shapes the tile. A warp covers 4 x 8 texels of a grid, or 32 records of anything else, and the
  * other warps go along x, y and z as far as the box does. */
-static void shape_tile(txs_tiling *t, bool is_grid, unsigned slot_bits, unsigned grip_bits) {
+static void shape_tile(txs_tiling *t, bool is_grid, unsigned grip_bits) {
     unsigned y = is_grid ? least(extent_bits(t, 1), WARP_Y_BITS) : 0;
     const unsigned min_x = t->is_list ? WARP_BITS : WARP_X_BITS;
     unsigned x = (unsigned)txs_max(extent_bits(t, 0), min_x + grip_bits) - grip_bits;
-    x = least(x, slot_bits - y);
-    if (is_grid) x = least(x, tune("T_X", 99));
-    y = least(least(extent_bits(t, 1), slot_bits - x), tune("T_Y", 99));
-    const unsigned z = least(extent_bits(t, 2), slot_bits - x - y);
-    t->slot_bits = slot_bits;
-    t->turn_bits = slot_bits - y - z;
+    x = least(x, TXS_BLOCK_BITS - y);
+    y = least(extent_bits(t, 1), TXS_BLOCK_BITS - x);
+    const unsigned z = least(extent_bits(t, 2), TXS_BLOCK_BITS - x - y);
+    t->turn_bits = TXS_BLOCK_BITS - y - z;
     t->tile_bits[0] = t->turn_bits + grip_bits;
     t->tile_bits[1] = y;
     t->tile_bits[2] = z;
 }
 
-static txs_dim3 count_blocks(txs_tiling *t, int source) {
+static txs_dim3 count_blocks(const txs_tiling *t) {
     unsigned tiles[3];
     for (int a = 0; a < 3; a++)
         tiles[a] =
             (unsigned)(((t->end[a] - 1) >> t->tile_bits[a]) - (t->first[a] >> t->tile_bits[a]) + 1);
-    /* A 3D array keeps several slices together in memory, so blocks that run together take those.
-     */
-    if (source == TXS_SURFACE_3D)
-        t->depth_bits = least(txs_log2_up(tiles[2] + 1) - 1, tune("T_Z", 3));
-    return (txs_dim3){tiles[0] << t->depth_bits, tiles[1],
-                      (unsigned)txs_divide_up(tiles[2], 1U << t->depth_bits)};
+    return (txs_dim3){tiles[0], tiles[1], tiles[2]};
 }
 
 /* The largest power of two, up to a chunk, that divides the address of every `step` bytes. */
@@ -98,47 +90,49 @@ static txs_runs arrange_runs(const txs_tiling *t, size_t size, txs_copy_mode mod
 
 txs_form txs_tiling_copy(const txs_layout *layout, int rank, const txs_region *box,
                          txs_copy_args *args) {
-    /* Each thread gets about 64 bytes: several small records, or a share of a large one. */
     const size_t size = args->window.size;
-    const unsigned size_bits = txs_log2_up(size), thread_bits = tune("T_B", 6);
-    const unsigned grip_bits = least(size_bits < thread_bits ? thread_bits - size_bits : 0, 2);
-    const unsigned share_bits = least(size_bits > thread_bits ? size_bits - thread_bits : 0, 2);
+    const unsigned grip_bits = size <= THREAD_BYTES / 4 ? 2 : size <= THREAD_BYTES / 2 ? 1 : 0;
     txs_tiling *t = &args->tiling;
     *t = place_box(layout, rank, box);
-    shape_tile(t, rank > 1, TXS_BLOCK_BITS - share_bits, grip_bits);
+    shape_tile(t, rank > 1, grip_bits);
     args->runs = arrange_runs(t, size, args->mode);
 
+    const size_t count = args->window.bounds[TXS_WIDTHS];
     const bool aligned = alignment_of(t, t->pitch[0]) >= 4;
-    if (!aligned) txs_window_use_bytes(&args->window);
-    return (txs_form){(int)layout->surface, 1U << grip_bits,
-                      aligned && txs_window_is_words(&args->window) ? 4 : 1,
-                      count_blocks(t, (int)layout->surface),
+    for (size_t i = 0; i < count && !aligned; i++) args->pieces[i].aligned = 0;
+    const bool words = aligned && size % 4 == 0 && args->mode != TXS_COPY_MASKED &&
+                       txs_pieces_are_words(args->pieces, count);
+    return (txs_form){(int)layout->surface, 1U << grip_bits, words ? 4 : 1, count_blocks(t),
                       args->runs.tile_bytes + TXS_WINDOW_BYTES};
 }
 
-/* A grip of more than 1 needs the whole record in one window. */
-static unsigned digest_grip(size_t size) {
-    return size < TXS_STRIPE ? TXS_LOADS : size <= tune("T_G2", 32) ? 2 : 1;
+static unsigned digest_grip(const txs_digest_args *args) {
+    return args->size < TXS_STRIPE ? TXS_LOADS : args->far_windows ? 1 : 2;
 }
 
-size_t txs_tiling_digest_window(size_t size) { return txs_min(size, tune("T_DW", 128)); }
+/* Small windows let more blocks run at once. With a dozen planes or more, fewer and longer blocks
+ * are faster. A block reads enough to hide its start and its one atomic addition. */
+static bool is_large(size_t size) { return size > 192; }
+static size_t digest_block_bytes(size_t size) { return is_large(size) ? 128 << 10 : 64 << 10; }
+
+size_t txs_tiling_digest_window(size_t size) { return txs_min(size, is_large(size) ? 128 : 96); }
 
 txs_form txs_tiling_digest(const txs_layout *layout, txs_shape shape, const txs_region *box,
                            size_t item_size, txs_digest_args *args) {
     txs_form form = {.source = layout ? (int)layout->surface : TXS_SOURCE_BUFFER,
-                     .grip = digest_grip(args->size)};
+                     .grip = digest_grip(args)};
     txs_tiling *t = &args->tiling;
     *t = place_box(layout, shape.rank, box);
-    shape_tile(t, layout && shape.rank > 1, TXS_BLOCK_BITS, txs_log2_up(form.grip));
+    shape_tile(t, layout && shape.rank > 1, txs_log2_up(form.grip));
     const unsigned widest =
         least(extent_bits(t, 0), t->is_list ? t->fold.width_bits + WARP_Y_BITS : 31);
     for (size_t records = (size_t)TXS_BLOCK * form.grip; t->tile_bits[0] < widest; records *= 2) {
-        if (records * args->size >= tune("T_DB", DIGEST_BLOCK_BYTES) ||
+        if (records * args->size >= digest_block_bytes(args->size) ||
             records * 2 * DIGEST_MIN_BLOCKS > txs_region_records(box))
             break;
         t->tile_bits[0]++;
     }
-    form.grid = count_blocks(t, form.source);
+    form.grid = count_blocks(t);
 
     const size_t slice = shape.width * shape.height;
     args->seed = shape.rank == 3 ? box->origin[3] * slice * shape.depth * TXS_SEED_STEP : 0;

@@ -7,7 +7,8 @@
 
 typedef struct txs_windows {
     txs_window *items;
-    size_t count;
+    txs_piece *pieces;
+    size_t count, piece_count;
     unsigned char *mask; /* for each byte of the image, the bits that move */
 } txs_windows;
 
@@ -18,14 +19,7 @@ txs_status txs_windows_create(const txs_plan *plan, const txs_route *route, size
                               txs_windows *windows);
 void txs_windows_free(txs_windows *windows);
 
-static inline size_t txs_window_pieces(const txs_window *window) {
-    return window->ends[TXS_WIDTHS - 1];
-}
-
-/* Whether the window is whole words, and so is all that moves. */
-bool txs_window_is_words(const txs_window *window);
-
-/* Makes the window move bytes only, for images that are not aligned to words. */
-void txs_window_use_bytes(txs_window *window);
+/* Whether all that these pieces move is aligned words. */
+bool txs_pieces_are_words(const txs_piece *pieces, size_t count);
 
 #endif

@@ -50,6 +50,7 @@ START_TEST(staging_is_bounded_and_goes_with_the_last_store) {
 }
 END_TEST
 
+/* The driver rounds each array up to 2 MiB, so a store is large from 40 MiB a plane. */
 static const struct {
     const char *members;
     txs_access access;
@@ -58,7 +59,7 @@ static const struct {
     {"f", TXS_SWEEP, GIB / 4 + 1, 1},        {"f3", TXS_SWEEP, 89478487, 1},
     {"f4", TXS_SWEEP, GIB / 16 + 1, 1},      {"d7", TXS_SWEEP, 19173963, 1},
     {"f19", TXS_SWEEP, 14128183, 1},         {"d32", TXS_SWEEP, GIB / 256 + 33, 1},
-    {"f1024", TXS_SWEEP, GIB / 4096 + 1, 1}, {"f12", TXS_GATHER, 22369627, 1},
+    {"f1024", TXS_SWEEP, 10 * GIB / 4096 + 1, 1}, {"f12", TXS_GATHER, 22369627, 1},
     {"d16", TXS_GATHER, GIB / 128 + 1, 1},   {"f4", TXS_SWEEP, MIB + 1, 64},
 };
 
