@@ -206,7 +206,7 @@ static void end_accessor(const emitter *e, bool store, size_t rank) {
 
 /* Whether these are the members of an array typedef, or of a row of a larger array. */
 static bool is_bare_array(const txs_member *members, size_t count) {
-    return count == 1 && members->count && !(members->name && *members->name);
+    return count == 1 && members->count && !members->name;
 }
 
 static void emit_record_accessors(const emitter *e, const txs_schema *schema) {
@@ -250,7 +250,7 @@ static const char *plain_type(const txs_member *member) {
 static bool emit_value_type(const emitter *e, const txs_accessor *accessor) {
     const txs_field *field = &e->plan.fields.items[accessor->field];
     const char *plain = field->scalar ? plain_type(accessor->member) : NULL;
-    const bool by_name = accessor->nameable && !field->bit_count;
+    const bool by_name = accessor->spelling && !field->bit_count;
     if (plain && (!by_name || strcmp(plain, "float") == 0 || strcmp(plain, "double") == 0)) {
         put(e, "\ntypedef %s @_value$;\n", plain);
         return true;
@@ -260,7 +260,9 @@ static bool emit_value_type(const emitter *e, const txs_accessor *accessor) {
     const bool array = accessor->whole_array ||
                        is_bare_array(accessor->member->members, accessor->member->member_count);
     put(e, "\ntypedef %s(@_record, ", array ? "struct {\n    TXS_TYPE_OF" : "TXS_VALUE_OF");
-    fprintf(e->out, "%s%s", *field->path == '[' ? "" : ".", field->path);
+    const char *path = accessor->spelling;
+    fprintf(e->out, "%s%s%s", *path && *path != '[' ? "." : "", path,
+            accessor->member->count && !accessor->whole_array ? "[0]" : "");
     put(e, ")%s @_value$;\n", array ? " v;\n}" : "");
     return true;
 }

@@ -50,9 +50,9 @@ static txs_status add_members(const walk *w, const txs_member *members, size_t c
     for (size_t i = 0; i < count; i++, at.field = fields[at.field].end) {
         txs_accessor next = at;
         next.member = &members[i];
+        next.spelling = txs_header_spell(w->header, &members[i]);
         next.whole_array = members[i].count > 0;
         if (members[i].name && *members[i].name) {
-            next.nameable = at.nameable && txs_header_can_name(w->header, &members[i]);
             next.depth++;
             TXS_TRY(append(w, next));
         }
@@ -124,8 +124,7 @@ txs_status txs_accessors_create(const txs_header *header, const txs_schema *sche
     *accessors = (txs_accessors){.items = calloc(fields->count, sizeof *accessors->items)};
     if (!accessors->items) return TXS_NO_MEMORY("a codec");
     const walk w = {header, fields, accessors};
-    TXS_TRY(
-        add_members(&w, schema->members, schema->member_count, (txs_accessor){.nameable = true}));
+    TXS_TRY(add_members(&w, schema->members, schema->member_count, (txs_accessor){0}));
     return resolve_collisions(accessors);
 }
 

@@ -13,8 +13,8 @@ typedef struct txs_accessor {
     size_t field; /* where every subscript is 0 */
     const txs_member *member;
     bool whole_array;
-    bool nameable; /* the generated code may spell its path */
-    size_t depth;  /* steps in its path */
+    const char *spelling; /* of `member` in generated code, or NULL if it has none */
+    size_t depth;         /* steps in its path */
     size_t rank;
     struct {
         size_t length, step; /* `step` is in fields */

@@ -71,10 +71,11 @@ static const char *class_type(guard *g, const txs_node *node) {
 /* DWARF does not say how to spell a base class, but a pointer to one of its members knows. */
 static const char *base_type(guard *g, const txs_node *base) {
     for (size_t i = 0; i < base->member->member_count; i++) {
-        const txs_member *member = base->children[i].member;
-        if (base->children[i].reachable && member->name && !member->bit_count)
+        const txs_node *child = &base->children[i];
+        const char *dot = strrchr(child->path, '.');
+        if (child->reachable && child->member->name && !child->member->bit_count)
             return txs_arena_format(&g->arena, "TXS_OWNER_OF(%s, %s)", class_type(g, base),
-                                    member->name);
+                                    dot ? dot + 1 : child->path);
     }
     return NULL;
 }

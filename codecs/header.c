@@ -187,6 +187,8 @@ const txs_schema *txs_header_schema(const txs_header *header) {
     return &header->first->layout.schema;
 }
 
-bool txs_header_can_name(const txs_header *header, const txs_member *member) {
-    return header->nameable[member - header->first->layout.members];
+const char *txs_header_spell(const txs_header *header, const txs_member *member) {
+    const txs_layout *layout = &header->first->layout;
+    const ptrdiff_t index = member - layout->members;
+    return header->nameable[index] ? layout->nodes[index].path : NULL;
 }

@@ -26,9 +26,9 @@ void txs_header_free(txs_header *header);
 /* The type's schema, with no plan options. It lasts as long as `header`. */
 const txs_schema *txs_header_schema(const txs_header *header);
 
-/* Whether every language that reads the header can reach this member of the schema by its name:
- * it is public, and so is what holds it. */
-bool txs_header_can_name(const txs_header *header, const txs_member *member);
+/* The path by which a program names this member of the schema, with every subscript 0. NULL unless
+ * it is public in every language that reads the header, and so is what holds it. */
+const char *txs_header_spell(const txs_header *header, const txs_member *member);
 
 /* Writes the part of a codec that ties it to the header: the #include, a typedef `NAME_record` for
  * the type, and the assertions that stop a stale codec from compiling. */

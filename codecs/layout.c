@@ -75,6 +75,16 @@ static void qualify(const entry *hidden, txs_arena *arena) {
     hidden->node->reachable = false;
 }
 
+/* The one member of a std::array or a std::complex, whose name belongs to the library. */
+static bool is_wrapped(const txs_node *node) {
+    const txs_member *member = node->member;
+    const bool is_complex = member->kind == TXS_STRUCT && node->form == TXS_FORM_OPAQUE;
+    if (!member->name || !node->parent || node->parent->member->member_count > 1) return false;
+    if (is_complex) return strcmp(member->name, "_M_value") == 0;
+    return member->count &&
+           (!strcmp(member->name, "_M_elems") || !strcmp(member->name, "__elems_"));
+}
+
 txs_status txs_layout_name(txs_layout *layout, txs_arena *arena) {
     entry *entries = txs_arena_array(arena, layout->count, sizeof *entries);
     if (!entries) return TXS_NO_MEMORY("a schema");
@@ -92,6 +102,7 @@ txs_status txs_layout_name(txs_layout *layout, txs_arena *arena) {
     for (txs_node *node = layout->nodes; node; node = txs_node_next(node)) {
         node->path = txs_node_path(node, arena);
         node->offset = node->member->offset + (node->parent ? node->parent->offset : 0);
+        if (is_wrapped(node)) node->member->name = "";
     }
     return TXS_OK;
 }

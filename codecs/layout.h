@@ -19,7 +19,7 @@ typedef struct txs_node {
     struct txs_node *parent, *children; /* `children` runs parallel to member->members */
     txs_form form;
     const char *type, *alias; /* the type's own name and its outermost typedef, or NULL */
-    const char *path;         /* as in txs_field; set by txs_layout_name */
+    const char *path;         /* as a program spells it; set by txs_layout_name */
     size_t offset;            /* in the record; set by txs_layout_name */
     /* Members that hold no bits have no node, but an initialiser counts them. */
     size_t position, declared; /* this one's place in its class; a class's bases and members */
@@ -48,7 +48,8 @@ extern const char txs_layout_probe[];
 txs_status txs_layout_read(const char *object, const char *name, txs_arena *arena,
                            txs_layout *layout);
 
-/* Makes names unique within their structs, then gives every node its path and offset. */
+/* Makes names unique within their structs, then gives every node its path and offset. A member that
+ * is in that path but not in the schema's is left with the name "". */
 txs_status txs_layout_name(txs_layout *layout, txs_arena *arena);
 
 /* The next node in declaration order, where each comes before those inside it; or NULL. */

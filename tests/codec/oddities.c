@@ -7,6 +7,7 @@
 #include "tests/codec/wide_txs.h"
 #ifdef __cplusplus
 #include "tests/codec/sealed_txs.h"
+#include "tests/codec/standard_txs.h"
 #endif
 
 STEP(read_clash, clash_list, int64_t) {
@@ -150,6 +151,25 @@ START_TEST(a_class_that_cannot_be_assigned) {
     ck_assert(back->key == 1 && back->keyed::key == 2 && back->reveal() == 3);
 }
 END_TEST
+
+STEP(use_standard, standard_list, float) {
+    data[0] = standard_load_grid_at_at(view, at.i, 2, 1);
+    data[1] = standard_load_ends_at(view, at.i, 1).y;
+    data[2] = standard_load_phase_imag(view, at.i);
+    const std::array<int16_t, 2> row = standard_load_grid_at(view, at.i, 1);
+    standard_store_grid_at(view, at.i, 0, row);
+}
+
+START_TEST(standard_containers_hide_their_own_member) {
+    const standard sent = {{{{{1, 2}}, {{3, 4}}, {{5, 6}}}}, {{{7, 8, 9}, {10, 11, 12}}}, {13, 14}};
+    txs_store *store = store_new(&standard_schema, txs_shape_list(1), &sent);
+    TAKE(standard_list, list, store);
+    SHARED(float, found, 3);
+    use_standard(store, list, found, 0);
+    ck_assert(found[0] == 6 && found[1] == 11 && found[2] == 14);
+    ck_assert(((const standard *)store_contents(store))->grid[0] == sent.grid[1]);
+}
+END_TEST
 #endif
 
 void add_oddity_tests(TCase *tests) {
@@ -160,5 +180,6 @@ void add_oddity_tests(TCase *tests) {
     tcase_add_test(tests, long_double_has_bulk_calls_and_host_accessors);
 #ifdef __cplusplus
     tcase_add_test(tests, a_class_that_cannot_be_assigned);
+    tcase_add_test(tests, standard_containers_hide_their_own_member);
 #endif
 }

@@ -113,7 +113,8 @@ static const struct {
      "class r : public a, e { char hidden; public: float x; void y(); };",
      IN_CXX},
     {"#include <array>\n#include <complex>\n"
-     "struct r { char c; std::array<double, 2> a; std::complex<float> z; };",
+     "struct s { int i; char c; };\n"
+     "struct r : std::array<s, 2> { char c; std::array<double, 2> a; std::complex<float> z; };",
      IN_CXX},
     {"struct r { float3 x; double d; __device__ float f() const { return x.x; } };\n"
      "__global__ void kernel(r *p) { p[threadIdx.x].d = 1; }",

@@ -84,6 +84,8 @@ static const struct {
     {"r.hpp", "namespace n {" OWN_COPY "} struct r { n::v m[1]; };", "r --trust n::v", "xxxx", ""},
     {"r.hpp", "#include <utility>\nstruct r { std::pair<char, int> p; };", "r --trust std::pair",
      "x...xxxx", ""},
+    {"r.hpp", "#include <array>\nstruct r { std::array<char, 3> a; };", "r --omit a[1]", "x.x",
+     "\"a[2]\""},
 #ifdef __x86_64__
     {"r.h", "struct r { long double x; __float128 q; };", "r", "xxxxxxxxxx......xxxxxxxxxxxxxxxx",
      ""},
