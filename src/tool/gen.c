@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 typedef struct text {
     char *bytes;
@@ -72,8 +73,10 @@ txs_status txs_tool_gen(const txs_options *options, const txs_subject *subject) 
     txs_status status = compose(write_codec, options, subject, &codec);
     if (status == TXS_OK && depfile) status = compose(write_rules, options, subject, &rules);
     /* The codec comes last, so that make never finds a new one with old rules. */
+    const bool rules_are_new = depfile && access(depfile, F_OK) != 0;
     if (status == TXS_OK && depfile) status = update(depfile, rules);
     if (status == TXS_OK) status = update(options->output, codec);
+    if (status != TXS_OK && rules_are_new) unlink(depfile);
     free(codec.bytes);
     free(rules.bytes);
     return status;

@@ -84,6 +84,7 @@ static const struct {
     {"gen r.h r --name r -o ./r.h", 2, "will not overwrite ./r.h"},
     {"gen r.h r --name r -o result --depfile r.h", 2, "will not overwrite r.h"},
     {"gen r.h r --name r -o result --depfile result", 2, "both name result"},
+    {"gen r.h r --name r -o tmp --depfile result", 2, "tmp: Is a directory"},
     {"gen r.h r --name r -o /dev/full", 3, "No space left"},
     {TRIP "--extent 0", 2, "--extent 0"},
     {TRIP "--extent 4x0", 2, "--extent 4x0"},
