@@ -44,7 +44,7 @@ __attribute__((format(printf, 2, 3))) static void put(const emitter *e, const ch
 /* ---- The record ---- */
 
 /* The marker that turns linters away is in two pieces, or they would obey it here. */
-static void emit_preamble(const emitter *e) {
+static void emit_preamble(const emitter *e, const txs_header *header) {
     put(e,
         "/* A codec, written by `texelstore gen`. Do not edit it.\n"
         " *\n"
@@ -64,9 +64,12 @@ static void emit_preamble(const emitter *e) {
         "#ifndef TXS_CODEC_@_H\n"
         "#define TXS_CODEC_@_H\n"
         "/* NOLINT"
-        "BEGIN */\n\n"
-        "#include <texelstore/codec.h>\n\n"
-        "#if TXS_CODEC_VERSION != %d\n"
+        "BEGIN */\n\n");
+    txs_header_hide_macros(header, e->out);
+    put(e, "#include <texelstore/codec.h>\n#include <texelstore/guard.h>\n");
+    txs_header_restore_macros(header, e->out);
+    put(e,
+        "\n#if TXS_CODEC_VERSION != %d\n"
         "#error \"this codec is from another version of texelstore: regenerate it\"\n"
         "#endif\n\n",
         TXS_CODEC_VERSION);
@@ -317,7 +320,7 @@ static txs_status emit_header(emitter *e, const txs_header *header, const txs_sc
     TXS_TRY(txs_footprint_create(&e->plan, &e->footprint));
     const bool host_only = is_host_only(&e->plan.fields);
 
-    emit_preamble(e);
+    emit_preamble(e, header);
     TXS_TRY(txs_header_emit_guard(header, e->name, e->out));
     put(e, "\n/* The program may have its own `cell` or `x`, and members with attributes. */\n"
            "#pragma GCC diagnostic push\n"
@@ -335,6 +338,7 @@ static txs_status emit_header(emitter *e, const txs_header *header, const txs_sc
     emit_views(e);
     emit_record_accessors(e, schema);
     emit_member_accessors(e);
+    txs_header_restore_macros(header, e->out);
     put(e,
         "\n%s#pragma GCC diagnostic pop\n\n/* NOLINT"
         "END */\n#endif\n",

@@ -234,9 +234,9 @@ txs_status txs_header_emit_guard(const txs_header *header, const char *name, FIL
                 g.reading->difference, txs_language_name(header->first->language),
                 txs_language_name(g.reading->language));
     }
-    fprintf(out, "#include <texelstore/guard.h>\n\n#include %s\n\n%s", header->codec_include,
-            open_assertions);
+    fprintf(out, "#include %s\n\n%s", header->codec_include, open_assertions);
     write_branches(typedefs, out);
+    txs_header_hide_macros(header, out);
     const bool host_only = holds_x87(&header->first->layout);
     if (host_only) fputs("#ifndef __CUDA_ARCH__ /* where long double is double */\n", out);
     write_branches(members, out);

@@ -143,7 +143,7 @@ static txs_status read_for_codec(txs_header *header) {
     for (txs_language language = TXS_C; language <= TXS_CUDA; language++) {
         txs_reading *other = &header->readings[language];
         /* nvcc takes a second to start, and otherwise sees what the C++ compiler does. */
-        if (other != header->first && (language != TXS_CUDA || txs_sources_mention_cuda(header)))
+        if (other != header->first && (language != TXS_CUDA || header->mentions_cuda))
             TXS_TRY(read_other(header, other, header->nameable));
     }
     const txs_status twice = txs_reading_compile(

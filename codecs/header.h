@@ -31,20 +31,26 @@ const txs_schema *txs_header_schema(const txs_header *header);
 const char *txs_header_spell(const txs_header *header, const txs_member *member);
 
 /* Writes the part of a codec that ties it to the header: the #include, a typedef `NAME_record` for
- * the type, and the assertions that stop a stale codec from compiling. */
+ * the type, and the assertions that stop a stale codec from compiling. Leaves the user's macros
+ * hidden. */
 txs_status txs_header_emit_guard(const txs_header *header, const char *name, FILE *out);
 
 /* Writes what must come first in a codec's file: nothing, unless the header has no include guard.
  */
 void txs_header_emit_preamble(const txs_header *header, FILE *out);
 
-typedef struct txs_paths {
-    const char *path;
-    struct txs_paths *next;
-} txs_paths;
+/* Write the two ends of a stretch in which the user's lower-case macros, such as `k` or `width`,
+ * cannot rewrite the codec's own words. */
+void txs_header_hide_macros(const txs_header *header, FILE *out);
+void txs_header_restore_macros(const txs_header *header, FILE *out);
+
+typedef struct txs_names {
+    const char *name;
+    struct txs_names *next;
+} txs_names;
 
 /* Every file that the compilers read for a codec. */
-const txs_paths *txs_header_sources(const txs_header *header);
+const txs_names *txs_header_sources(const txs_header *header);
 
 /* Writes make rules that tie the codec to those files. */
 void txs_header_emit_rules(const txs_header *header, FILE *out);

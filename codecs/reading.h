@@ -21,8 +21,9 @@ struct txs_header {
     txs_reading readings[TXS_ANY_LANGUAGE];
     txs_reading *first; /* the one that gives the schema */
     bool *nameable;     /* in every language, for each member of the first reading */
-    txs_paths *sources;
-    bool unguarded; /* the header cannot be included twice */
+    txs_names *sources, *macros;
+    bool mentions_cuda; /* the user's sources test for nvcc, and so may show it another type */
+    bool unguarded;     /* the header cannot be included twice */
 };
 
 typedef enum txs_progress { TXS_FOUND_NOTHING, TXS_FOUND_HEADER, TXS_FOUND_TYPE } txs_progress;
@@ -40,11 +41,8 @@ txs_status txs_reading_check_copyable(txs_header *header, txs_reading *reading);
 /* Clears `reachable` on the members that a macro or a function hides. */
 txs_status txs_reading_check_names(txs_header *header, txs_reading *reading);
 
-/* Adds the files that the last compilation read to header->sources. */
+/* Notes the files that the last compilation read, and what the user's own among them hold. */
 txs_status txs_sources_collect(txs_header *header);
-
-/* Whether the user's own sources test for nvcc, and so may show it another type. */
-bool txs_sources_mention_cuda(txs_header *header);
 
 /* Sets the two operands for #include. */
 txs_status txs_sources_locate(txs_header *header);

@@ -1,8 +1,10 @@
 /* The files behind a type: how to include its header, and what that header includes. */
 #include "codecs/error.h"
+#include "codecs/numbers.h"
 #include "codecs/reading.h"
 #include "config.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -93,12 +95,44 @@ static char *next_name(char **rule) {
     return name;
 }
 
+/* Returns whether the name is new. */
+static bool add_name(txs_arena *arena, txs_names **list, const char *name) {
+    for (; *list; list = &(*list)->next)
+        if (strcmp((*list)->name, name) == 0) return false;
+    *list = txs_arena_array(arena, 1, sizeof **list);
+    if (*list) (*list)->name = name;
+    return true;
+}
+
+static bool is_system_file(const char *path) {
+    static const char *const folders[] = {"/usr/include/", "/usr/lib/", CUDA_INCLUDEDIR};
+    for (size_t i = 0; i < TXS_LENGTH(folders); i++)
+        if (*folders[i] && strncmp(path, folders[i], strlen(folders[i])) == 0) return true;
+    return false;
+}
+
+/* To hide a macro that turns out not to be defined does no harm, so the text need not be parsed.
+ * Those of stdbool.h are the exception. */
+static void find_macros(txs_header *header, const char *text) {
+    while ((text = strchr(text, '#'))) {
+        char name[32], after = '\0';
+        text += 1 + strspn(text + 1, " \t");
+        if (strncmp(text, "define", 6) != 0) continue;
+        const char *line =
+            txs_arena_format(&header->arena, "%.*s\n", (int)strcspn(text, "\n"), text);
+        if (sscanf(line, "define%*[ \t]%31[a-z0-9_]%c", name, &after) == 2 &&
+            isspace((unsigned char)after) && islower((unsigned char)*name) &&
+            strcmp(name, "bool") != 0 && strcmp(name, "true") != 0 && strcmp(name, "false") != 0)
+            add_name(&header->arena, &header->macros, txs_arena_format(&header->arena, "%s", name));
+    }
+}
+
 static void add_source(txs_header *header, const char *path) {
-    txs_paths **link = &header->sources;
-    for (; *link; link = &(*link)->next)
-        if (strcmp((*link)->path, path) == 0) return;
-    *link = txs_arena_array(&header->arena, 1, sizeof **link);
-    if (*link) (*link)->path = path;
+    if (!add_name(&header->arena, &header->sources, path) || is_system_file(path)) return;
+    const char *text = txs_file_read(&header->arena, path);
+    if (!text) return;
+    header->mentions_cuda |= strstr(text, "__CUDA") || strstr(text, "__NVCC");
+    find_macros(header, text);
 }
 
 txs_status txs_sources_collect(txs_header *header) {
@@ -114,22 +148,16 @@ txs_status txs_sources_collect(txs_header *header) {
     return TXS_OK;
 }
 
-const txs_paths *txs_header_sources(const txs_header *header) { return header->sources; }
+const txs_names *txs_header_sources(const txs_header *header) { return header->sources; }
 
-static bool is_under(const char *path, const char *folder) {
-    return *folder && strncmp(path, folder, strlen(folder)) == 0;
+void txs_header_hide_macros(const txs_header *header, FILE *out) {
+    for (const txs_names *macro = header->macros; macro; macro = macro->next)
+        fprintf(out, "#pragma push_macro(\"%s\")\n#undef %s\n", macro->name, macro->name);
 }
 
-bool txs_sources_mention_cuda(txs_header *header) {
-    for (const txs_paths *source = header->sources; source; source = source->next) {
-        const char *path = source->path;
-        if (is_under(path, "/usr/include/") || is_under(path, "/usr/lib/") ||
-            is_under(path, CUDA_INCLUDEDIR))
-            continue;
-        const char *text = txs_file_read(&header->arena, path);
-        if (text && (strstr(text, "__CUDA") || strstr(text, "__NVCC"))) return true;
-    }
-    return false;
+void txs_header_restore_macros(const txs_header *header, FILE *out) {
+    for (const txs_names *macro = header->macros; macro; macro = macro->next)
+        fprintf(out, "#pragma pop_macro(\"%s\")\n", macro->name);
 }
 
 static void write_for_make(const char *path, FILE *out) {
@@ -143,14 +171,14 @@ static void write_for_make(const char *path, FILE *out) {
 void txs_header_emit_rules(const txs_header *header, FILE *out) {
     write_for_make(header->request.codec, out);
     fputc(':', out);
-    for (const txs_paths *source = header->sources; source; source = source->next) {
+    for (const txs_names *source = header->sources; source; source = source->next) {
         fputs(" \\\n  ", out);
-        write_for_make(source->path, out);
+        write_for_make(source->name, out);
     }
     fputs("\n\n", out);
     /* With a rule of its own, a file that has since been deleted does not stop make. */
-    for (const txs_paths *source = header->sources; source; source = source->next) {
-        write_for_make(source->path, out);
+    for (const txs_names *source = header->sources; source; source = source->next) {
+        write_for_make(source->name, out);
         fputs(":\n", out);
     }
 }

@@ -17,19 +17,19 @@ struct __half;
 struct __nv_bfloat16;
 
 /* clang-format off */
-template <class T, bool = std::is_enum<T>::value> struct txs_kind_of {
+template <class Type, bool = std::is_enum<Type>::value> struct txs_kind_of {
     static const txs_kind value =
-        std::is_same<T, bool>::value ? TXS_BOOL :
-        std::is_integral<T>::value && sizeof(T) <= 8 ? /* NOLINT(bugprone-sizeof-expression) */
-            (std::is_signed<T>::value ? TXS_INT : TXS_UINT) :
-        std::is_same<T, float>::value || std::is_same<T, double>::value ||
-        std::is_same<T, long double>::value || std::is_same<T, __half>::value ? TXS_FLOAT :
-        std::is_same<T, __nv_bfloat16>::value ? TXS_BFLOAT :
-        std::is_pointer<T>::value ? TXS_POINTER : TXS_BYTES;
+        std::is_same<Type, bool>::value ? TXS_BOOL :
+        std::is_integral<Type>::value && sizeof(Type) <= 8 ? /* NOLINT(bugprone-sizeof-expression) */
+            (std::is_signed<Type>::value ? TXS_INT : TXS_UINT) :
+        std::is_same<Type, float>::value || std::is_same<Type, double>::value ||
+        std::is_same<Type, long double>::value || std::is_same<Type, __half>::value ? TXS_FLOAT :
+        std::is_same<Type, __nv_bfloat16>::value ? TXS_BFLOAT :
+        std::is_pointer<Type>::value ? TXS_POINTER : TXS_BYTES;
 };
 /* clang-format on */
-template <class T>
-struct txs_kind_of<T, true> : txs_kind_of<typename std::underlying_type<T>::type> {};
+template <class Type>
+struct txs_kind_of<Type, true> : txs_kind_of<typename std::underlying_type<Type>::type> {};
 
 template <class Member, class Owner> Owner txs_owner_of(Member Owner::*);
 }
@@ -44,8 +44,8 @@ template <class Member, class Owner> Owner txs_owner_of(Member Owner::*);
 /* The arguments after `name` are initialisers: one more than the aggregate `type` had members. */
 #define TXS_REGENERATE_IF_IT_TAKES(type, name, ...)                                                \
     extern "C++" {                                                                                 \
-    template <class T> std::true_type name(decltype(T{__VA_ARGS__}) *);                            \
-    template <class T> std::false_type name(...);                                                  \
+    template <class Type> std::true_type name(decltype(Type{__VA_ARGS__}) *);                      \
+    template <class Type> std::false_type name(...);                                               \
     }                                                                                              \
     TXS_REGENERATE_UNLESS(!__is_aggregate(type) || !decltype(name<type>(nullptr))::value,          \
                           "the number of members")

@@ -55,9 +55,9 @@ static txs_status compose(txs_status (*write)(const txs_options *, const txs_sub
 }
 
 static txs_status check_target(const txs_subject *subject, const char *path) {
-    for (const txs_paths *source = txs_header_sources(subject->header); source;
+    for (const txs_names *source = txs_header_sources(subject->header); source;
          source = source->next)
-        if (txs_same_file(path, source->path))
+        if (txs_same_file(path, source->name))
             return TXS_REFUSE("will not overwrite %s, which the type is read from", path);
     return TXS_OK;
 }

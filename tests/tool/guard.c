@@ -163,11 +163,28 @@ START_TEST(codecs_share_a_header_with_no_include_guard) {
 }
 END_TEST
 
+START_TEST(the_users_macros_leave_the_codec_alone) {
+    write_text("r.h", "#pragma once\n#define k 1.38e-23\r\n # define width 512\n#define T 300\n"
+                      "#define real float\n#define size 3\n#if 0\n#define bool int\n#endif\n"
+                      "typedef struct { real v[size]; char c; } r;\n");
+    generate("r.h");
+    static const char use[] =
+        "double f(codec_list l) { return codec_load_v_at(l, 0, 1) * k * T; }\n";
+    write_text("before.c", text("#include \"r.h\"\n#include \"codec.h\"\n%s", use));
+    write_text("after.c", text("#include \"codec.h\"\n%s", use));
+    for (const char **compiler = compilers_for(IN_BOTH | IN_NVCC); *compiler; compiler++) {
+        expect_success(compile(*compiler, "before.c", NULL));
+        if (!strstr(*compiler, "nvcc")) expect_success(compile(*compiler, "after.c", NULL));
+    }
+}
+END_TEST
+
 void add_guard_tests(Suite *suite) {
     TCase *tests = harness_case(suite, "guard");
     ADD_LOOP(tests, a_change_makes_the_codec_stale, changes);
     tcase_add_test(tests, an_added_member_is_an_error_without_warning_flags);
     ADD_LOOP(tests, awkward_types_give_codecs_that_compile, awkward);
     tcase_add_test(tests, a_language_with_another_layout_is_turned_away);
+    tcase_add_test(tests, the_users_macros_leave_the_codec_alone);
     tcase_add_test(tests, codecs_share_a_header_with_no_include_guard);
 }
