@@ -196,10 +196,13 @@ static void write_branches(const char *const texts[TXS_ANY_LANGUAGE], FILE *out)
     fprintf(out, own_cuda || own_cxx ? "#else\n%s#endif\n" : "%s", texts[TXS_C]);
 }
 
-static const char open_assertions[] =
+/* clang warns at a class's own line when an accessor copies one of its deprecated members. */
+static const char before_include[] =
     "#pragma GCC diagnostic push\n"
+    "#pragma GCC diagnostic ignored \"-Wdeprecated-declarations\"\n";
+
+static const char open_assertions[] =
     "#pragma GCC diagnostic ignored \"-Wpedantic\"\n"
-    "#pragma GCC diagnostic ignored \"-Wdeprecated-declarations\"\n"
     "#ifdef __cplusplus\n"
     "#pragma GCC diagnostic ignored \"-Winvalid-offsetof\"\n"
     "#pragma GCC diagnostic ignored \"-Wold-style-cast\"\n"
@@ -234,7 +237,7 @@ txs_status txs_header_emit_guard(const txs_header *header, const char *name, FIL
                 g.reading->difference, txs_language_name(header->first->language),
                 txs_language_name(g.reading->language));
     }
-    fprintf(out, "#include %s\n\n%s", header->codec_include, open_assertions);
+    fprintf(out, "%s#include %s\n%s", before_include, header->codec_include, open_assertions);
     write_branches(typedefs, out);
     txs_header_hide_macros(header, out);
     const bool host_only = holds_x87(&header->first->layout);

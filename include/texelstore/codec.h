@@ -106,6 +106,7 @@ extern "C++" {
 #define TXS_FILLED(type, blank)                                                                    \
     static_cast<type &&>(*static_cast<type *>(static_cast<void *>(blank.bytes)))
 #define TXS_VALUE_OF(record, member) std::remove_cv<TXS_TYPE_OF(record, member)>::type
+#define TXS_ADDRESS_OF(value) __builtin_addressof(value)
 #define TXS_OVERLOAD(shape, name) name
 #define TXS_VIEW_PARAMETER(r, type) const type &view
 #define TXS_SOURCE view.source
@@ -120,6 +121,7 @@ extern "C++" {
     }
 #define TXS_FILLED(type, blank) blank.value
 #define TXS_VALUE_OF(record, member) __typeof__((void)0, (*(record *)0)member)
+#define TXS_ADDRESS_OF(value) &value
 #define TXS_OVERLOAD(shape, name) txs_##shape##_##name
 #define TXS_VIEW_PARAMETER(r, type) const r##_source *source
 #define TXS_SOURCE source
@@ -230,7 +232,7 @@ extern "C++" {
     TXS_INLINE void TXS_OVERLOAD(shape, name)(TXS_VIEW_PARAMETER(r, r##_##shape),                  \
                                               TXS_SPREAD indices TXS_SPREAD subscripts,            \
                                               type value) {                                        \
-        TXS_REACH(at, put, &value, element)                                                        \
+        TXS_REACH(at, put, TXS_ADDRESS_OF(value), element)                                         \
     }
 
 /* Each takes the codec's name, the accessor's, its type, the function that moves its bytes, and

@@ -116,6 +116,8 @@ static const struct {
      "struct s { int i; char c; };\n"
      "struct r : std::array<s, 2> { char c; std::array<double, 2> a; std::complex<float> z; };",
      IN_CXX},
+    {"struct r { [[deprecated]] int i; [[deprecated(\"why\")]] long a[2]; void operator&(); };",
+     IN_CXX | IN_NVCC},
     {"struct r { float3 x; double d; __device__ float f() const { return x.x; } };\n"
      "__global__ void kernel(r *p) { p[threadIdx.x].d = 1; }",
      IN_NVCC},
