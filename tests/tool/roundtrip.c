@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -82,14 +83,15 @@ static const struct {
      "2000", "8fd35e81c9e61166"},
 };
 
-START_TEST(the_snapshot_gives_its_digests) {
+static const char *snapshot_path(void) {
+    static char path[PATH_MAX];
     const char *folder = getenv("TEXELSTORE_DATA");
-    const char *path = text("%s/model3_child_compact.tipsy", folder ? folder : "");
-    if (!exists(path)) {
-        printf("SKIP: no snapshot at %s\n", path);
-        return;
-    }
-    ck_assert_int_eq(symlink(path, "in"), 0);
+    snprintf(path, sizeof path, "%s/model3_child_compact.tipsy", folder ? folder : "");
+    return path;
+}
+
+START_TEST(the_snapshot_gives_its_digests) {
+    ck_assert_int_eq(symlink(snapshot_path(), "in"), 0);
     write_text("r.h", text("typedef struct { %s } record_t;", snapshot[_i].source));
     const outcome result =
         run(command_for("r.h", text("--json --input in %s", snapshot[_i].arguments)));
@@ -150,7 +152,11 @@ void add_roundtrip_tests(Suite *suite) {
     TCase *tests = harness_case(suite, "roundtrip");
     tcase_add_loop_test(tests, records_give_the_digests_in_the_table, 0, EXPECTED_RECORDS);
     tcase_add_test(tests, a_grid_of_several_chunks_comes_back_without_an_omitted_member);
-    ADD_LOOP(tests, the_snapshot_gives_its_digests, snapshot);
+    if (exists(snapshot_path()))
+        ADD_LOOP(tests, the_snapshot_gives_its_digests, snapshot);
+    else
+        puts("SKIP: the snapshot is not in $TEXELSTORE_DATA");
+    fflush(stdout);
     tcase_add_test(tests, the_device_is_listed);
     if (runner_on_gpu()) {
         tcase_add_test(tests, a_gpu_refuses_what_it_cannot_hold);
