@@ -138,6 +138,22 @@ START_TEST(an_interrupt_keeps_the_old_output) {
 }
 END_TEST
 
+static const struct {
+    const char *transfer, *words;
+} damages[] = {{"upload", "record 7"}, {"download", "came back with digest"}};
+
+START_TEST(data_that_differ_give_status_1_and_no_output) {
+    const char **command = command_for(three_floats(), "--extent 10 --output back --json");
+    command[0] = text("%s/tests/tool/damaged", getenv("abs_top_builddir"));
+    setenv("DAMAGE", damages[_i].transfer, 1);
+    const outcome result = run(command);
+    ck_assert_int_eq(result.status, 1);
+    expect_words(result.out, "\"ok\": false");
+    expect_words(result.err, damages[_i].words);
+    ck_assert(!exists("back"));
+}
+END_TEST
+
 START_TEST(the_device_is_listed) { expect_words(expect_success(TOOL("devices")).out, device()); }
 END_TEST
 
@@ -163,6 +179,7 @@ void add_roundtrip_tests(Suite *suite) {
         return;
     }
     tcase_add_test(tests, random_records_are_seeded);
+    ADD_LOOP(tests, data_that_differ_give_status_1_and_no_output, damages);
     tcase_add_test(tests, pipes_are_read_and_written);
     tcase_add_test(tests, an_interrupt_keeps_the_old_output);
 }
