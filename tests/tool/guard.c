@@ -126,9 +126,13 @@ static const struct {
 START_TEST(awkward_types_give_codecs_that_compile) {
     const char **compilers = compilers_for(awkward[_i].languages);
     write_header(awkward[_i].source, "");
+    const char *compiled = "";
     for (size_t i = 0; *compilers && i < TXS_LENGTH(toolchains); i++) {
         if (!use_toolchain(&toolchains[i])) continue;
         generate("r.h");
+        const char *codec = read_file("codec.h", NULL);
+        if (strcmp(codec, compiled) == 0) continue;
+        compiled = codec;
         for (const char **compiler = compilers; *compiler; compiler++)
             if (i == 0 || !strstr(*compiler, "nvcc"))
                 expect_success(compile(*compiler, "use.c", NULL));
@@ -181,7 +185,8 @@ START_TEST(the_users_macros_leave_the_codec_alone) {
 }
 END_TEST
 
-void add_guard_tests(Suite *suite) {
+static Suite *build(void) {
+    Suite *suite = suite_create("codecs that the tool writes");
     TCase *tests = harness_case(suite, "guard");
     ADD_LOOP(tests, a_change_makes_the_codec_stale, changes);
     tcase_add_test(tests, an_added_member_is_an_error_without_warning_flags);
@@ -189,4 +194,7 @@ void add_guard_tests(Suite *suite) {
     tcase_add_test(tests, a_language_with_another_layout_is_turned_away);
     tcase_add_test(tests, the_users_macros_leave_the_codec_alone);
     tcase_add_test(tests, codecs_share_a_header_with_no_include_guard);
+    return suite;
 }
+
+int main(void) { return runner_run(TXS_DEVICE_HOST, build); }

@@ -4,7 +4,6 @@ static Suite *build(void) {
     Suite *suite = suite_create("tool");
     add_layout_tests(suite);
     add_refusal_tests(suite);
-    add_guard_tests(suite);
     add_gen_tests(suite);
     add_roundtrip_tests(suite);
     return suite;
