@@ -55,12 +55,10 @@ typedef struct star {
 
 #ifdef __cplusplus
 #include <array>
-#include <complex>
 
 struct standard {
     std::array<std::array<int16_t, 2>, 3> grid;
     std::array<triple, 2> ends;
-    std::complex<float> phase;
 };
 
 struct keyed {

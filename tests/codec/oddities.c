@@ -155,18 +155,17 @@ END_TEST
 STEP(use_standard, standard_list, float) {
     data[0] = standard_load_grid_at_at(view, at.i, 2, 1);
     data[1] = standard_load_ends_at(view, at.i, 1).y;
-    data[2] = standard_load_phase_imag(view, at.i);
     const std::array<int16_t, 2> row = standard_load_grid_at(view, at.i, 1);
     standard_store_grid_at(view, at.i, 0, row);
 }
 
 START_TEST(standard_containers_hide_their_own_member) {
-    const standard sent = {{{{{1, 2}}, {{3, 4}}, {{5, 6}}}}, {{{7, 8, 9}, {10, 11, 12}}}, {13, 14}};
+    const standard sent = {{{{{1, 2}}, {{3, 4}}, {{5, 6}}}}, {{{7, 8, 9}, {10, 11, 12}}}};
     txs_store *store = store_new(&standard_schema, txs_shape_list(1), &sent);
     TAKE(standard_list, list, store);
-    SHARED(float, found, 3);
+    SHARED(float, found, 2);
     use_standard(store, list, found, 0);
-    ck_assert(found[0] == 6 && found[1] == 11 && found[2] == 14);
+    ck_assert(found[0] == 6 && found[1] == 11);
     ck_assert(((const standard *)store_contents(store))->grid[0] == sent.grid[1]);
 }
 END_TEST

@@ -86,6 +86,8 @@ static const struct {
      "x...xxxx", ""},
     {"r.hpp", "#include <array>\nstruct r { std::array<char, 3> a; };", "r --omit a[1]", "x.x",
      "\"a[2]\""},
+    {"r.hpp", "#include <complex>\nstruct r { std::complex<float> z; };", "r --omit z.real",
+     "....xxxx", "\"z.imag\""},
 #ifdef __x86_64__
     {"r.h", "struct r { long double x; __float128 q; };", "r", "xxxxxxxxxx......xxxxxxxxxxxxxxxx",
      ""},
