@@ -123,14 +123,16 @@ static inline __attribute__((always_inline)) void repack_sized(const buffers *b,
 
 /* Returns the texels. Records of 16 bytes need no loop. */
 static void *repack(const buffers *b, size_t count, size_t size) {
-#define SIZED(n)                                                                                   \
-    case n: repack_sized(b, count, n); break;
     switch (size) {
-        SIZED(12)
-        SIZED(24)
-        SIZED(32) SIZED(56) SIZED(76) SIZED(128) SIZED(152) SIZED(256) default
-            : bench_require(size == TEXEL, "no repack loop for this size");
-        return b->in;
+    case 12: repack_sized(b, count, 12); break;
+    case 24: repack_sized(b, count, 24); break;
+    case 32: repack_sized(b, count, 32); break;
+    case 56: repack_sized(b, count, 56); break;
+    case 76: repack_sized(b, count, 76); break;
+    case 128: repack_sized(b, count, 128); break;
+    case 152: repack_sized(b, count, 152); break;
+    case 256: repack_sized(b, count, 256); break;
+    default: bench_require(size == TEXEL, "no repack loop for this size"); return b->in;
     }
     return b->planes_in;
 }

@@ -36,17 +36,22 @@ static __device__ size_t thread_index() { return blockIdx.x * (size_t)blockDim.x
             return r##_load(a...);                                                                 \
         }                                                                                          \
         template <class... A> static __device__ void store(const A &...a) { r##_store(a...); }     \
-    };
-CODEC(s12, float)
-CODEC(s16, float)
-CODEC(s24, double) CODEC(s32, float) CODEC(s56, double) CODEC(s64, float) CODEC(s76, float)
-    CODEC(s128, double) CODEC(s152, double) CODEC(s256, double) CODEC(g32, float) CODEC(g64, float)
-        CODEC(g128, double)
+    }
+CODEC(s12, float);
+CODEC(s16, float);
+CODEC(s24, double);
+CODEC(s32, float);
+CODEC(s56, double);
+CODEC(s64, float);
+CODEC(s76, float);
+CODEC(s128, double);
+CODEC(s152, double);
+CODEC(s256, double);
+CODEC(g32, float);
+CODEC(g64, float);
+CODEC(g128, double);
 
-            template <class C>
-            struct alignas(16) aligned {
-    typename C::record record;
-};
+template <class C> struct alignas(16) aligned { typename C::record record; };
 
 /* A record as its scalars, which are all of one type. */
 template <class C> struct scalars {

@@ -96,7 +96,7 @@ static bool fill_texel(fitting *fit, fragment *head, size_t width) {
 
 /* A fragment that fills no texel is not a power of two in size, so it has several atoms. */
 static void split(fitting *fit, fragment *head) {
-    const size_t part = (size_t)1 << (txs_log2_up(head->size) - 1);
+    const size_t part = ((size_t)1 << txs_log2_up(head->size)) / 2;
     const size_t rest = head->size - part;
     fit->fragments[fit->count++] = (fragment){assign(head->atoms, part, 0, 0), rest,
                                               txs_max(head->allowance - part, NARROWEST)};

@@ -9,11 +9,12 @@
 #include <cuda_runtime_api.h>
 
 /* cuda.h turns some of these names into their current versions' wherever they appear. */
-#define TXS_EACH_DRIVER_FUNCTION(X)                                                                \
-    X(cuCtxPopCurrent)                                                                             \
-    X(cuCtxPushCurrent)                                                                            \
-    X(cuDeviceGet) X(cuDevicePrimaryCtxRelease) X(cuDevicePrimaryCtxRetain) X(cuLaunchKernel)      \
-        X(cuLibraryGetKernel) X(cuLibraryLoadData) X(cuPointerGetAttributes)
+/* clang-format off */
+#define TXS_EACH_DRIVER_FUNCTION(X) \
+    X(cuCtxPopCurrent) X(cuCtxPushCurrent) X(cuDeviceGet) X(cuDevicePrimaryCtxRelease) \
+    X(cuDevicePrimaryCtxRetain) X(cuLaunchKernel) X(cuLibraryGetKernel) X(cuLibraryLoadData) \
+    X(cuPointerGetAttributes)
+/* clang-format on */
 
 #define TXS_DECLARE_FUNCTION(name) __typeof__(name) *(name);
 typedef struct txs_driver_functions {

@@ -56,11 +56,16 @@ static const struct {
     txs_access access;
     size_t count, layers;
 } lists[] = {
-    {"f", TXS_SWEEP, GIB / 4 + 1, 1},        {"f3", TXS_SWEEP, 89478487, 1},
-    {"f4", TXS_SWEEP, GIB / 16 + 1, 1},      {"d7", TXS_SWEEP, 19173963, 1},
-    {"f19", TXS_SWEEP, 14128183, 1},         {"d32", TXS_SWEEP, GIB / 256 + 33, 1},
-    {"f1024", TXS_SWEEP, 10 * GIB / 4096 + 1, 1}, {"f12", TXS_GATHER, 22369627, 1},
-    {"d16", TXS_GATHER, GIB / 128 + 1, 1},   {"f4", TXS_SWEEP, MIB + 1, 64},
+    {"f", TXS_SWEEP, GIB / 4 + 1, 1},
+    {"f3", TXS_SWEEP, 89478487, 1},
+    {"f4", TXS_SWEEP, GIB / 16 + 1, 1},
+    {"d7", TXS_SWEEP, 19173963, 1},
+    {"f19", TXS_SWEEP, 14128183, 1},
+    {"d32", TXS_SWEEP, GIB / 256 + 33, 1},
+    {"f1024", TXS_SWEEP, 10 * GIB / 4096 + 1, 1},
+    {"f12", TXS_GATHER, 22369627, 1},
+    {"d16", TXS_GATHER, GIB / 128 + 1, 1},
+    {"f4", TXS_SWEEP, MIB + 1, 64},
 };
 
 START_TEST(a_large_list_takes_little_more_than_its_texels) {
