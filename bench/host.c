@@ -3,7 +3,8 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <xxhash.h>
+
+#include "codecs/xxh64.h"
 
 static uint64_t plain_digest(const unsigned char *records, size_t count, size_t size) {
     uint64_t sum = 0;
@@ -25,6 +26,7 @@ static void time_store(const txs_schema *schema, const void *in, void *out, doub
         const char *name = threads ? "host-one-thread" : "host";
         if (!bench_wants(name)) continue;
         txs_threads_set(threads);
+        memset(out, 0, bytes);
         BENCH_RATE(ours, bytes, bench_check(txs_store_upload(store, in, bytes, NULL)));
         bench_report(name, ours, copy, "GB/s", "upload, %zu B", schema->size);
         BENCH_RATE(ours, bytes, bench_check(txs_store_download(store, out, bytes, NULL)));

@@ -69,6 +69,7 @@ static void time_transfers(const char *const names[2], const double baselines[2]
             BENCH_RATE(ours[0], bytes,
                        bench_check(txs_store_upload(store, memory[0], bytes, NULL)));
             bench_check(txs_store_verify(store, memory[0], bytes, NULL, NULL));
+            memset(memory[1], 0, bytes);
             BENCH_RATE(ours[1], bytes,
                        bench_check(txs_store_download(store, memory[1], bytes, NULL)));
             bench_check(txs_store_verify(store, memory[1], bytes, NULL, NULL));
@@ -160,6 +161,7 @@ static void time_round_trip(const buffers *b, const txs_schema *schema) {
     for (int rank = 1; rank <= 3; rank += 2) {
         size_t bytes = 0;
         txs_store *store = store_create(schema, bench_shape(rank, BENCH_BYTES, size), &bytes);
+        memset(b->out, 0, bytes);
         BENCH_RATE(ours, bytes, round_trip(b, store, bytes));
         bench_require(memcmp(b->in, b->out, bytes) == 0, "the round trip differs");
         bench_report("roundtrip", ours, baseline, "GB/s", "%zu B, %s", size, bench_rank_name(rank));

@@ -10,6 +10,7 @@
 
 static char **wanted;
 static FILE *json;
+static size_t rows;
 
 bool bench_wants(const char *name) {
     for (char **w = wanted; *w; w++)
@@ -65,7 +66,6 @@ bool bench_again(bench_timer *t) {
 
 void bench_report(const char *name, double ours, double baseline, const char *unit,
                   const char *input, ...) {
-    static const char *separator = "";
     char text[128];
     va_list arguments;
     va_start(arguments, input);
@@ -77,8 +77,7 @@ void bench_report(const char *name, double ours, double baseline, const char *un
     (void)fprintf(json,
                   "%s\n  {\"case\": \"%s\", \"input\": \"%s\", \"ours\": %.4g, \"baseline\": %.4g, "
                   "\"unit\": \"%s\", \"ratio\": %.3f}",
-                  separator, name, text, ours, baseline, unit, ours / baseline);
-    separator = ",";
+                  rows++ ? "," : "", name, text, ours, baseline, unit, ours / baseline);
 }
 
 int main(int argc, char **argv) {
@@ -106,5 +105,6 @@ int main(int argc, char **argv) {
     bench_host();
     (void)fputs("\n]}\n", json);
     bench_require(fclose(json) == 0, "cannot write bench.json");
+    bench_require(rows, "no such case here; docs/performance.md lists them");
     return EXIT_SUCCESS;
 }

@@ -44,49 +44,49 @@ static void run_move(const txs_move *move, txs_items to, txs_items from, size_t 
     }
 }
 
-/* A block's moves hop from plane to plane, too briefly for the hardware to learn to read ahead. */
-static void prefetch(const unsigned char *data, size_t size) {
-    for (size_t at = 0; at < size; at += CACHE_LINE) __builtin_prefetch(data + at);
+/* A block's moves hop from plane to plane, too briefly for the hardware to learn to read ahead. So
+ * each move fetches some of the next block, unless the route would skip most of that. */
+static void prefetch(const txs_route *route, txs_items items, size_t first, size_t count) {
+    if (items.stride > txs_max(2 * route->moved, CACHE_LINE)) return;
+    for (size_t at = 0; at < count * items.stride; at += CACHE_LINE)
+        __builtin_prefetch(skip(items, first, at).data);
 }
 
+typedef enum way { FROM_IMAGE, INTO_IMAGE, INTO_ZEROED_IMAGE } way;
+
+/* The source has `known` records from `first`, which may be more than `count`. */
 static void run_route(const txs_route *route, txs_items image, const txs_items *source,
-                      size_t first, size_t count, size_t ahead, bool to_image) {
-    const size_t share = txs_divide_up(ahead * image.stride, route->move_count);
-    const unsigned char *next = skip(image, count, 0).data;
-    for (size_t n = 0; n < route->move_count; n++) {
-        const txs_move *m = &route->moves[n];
-        const txs_items there = skip(source[m->plane], first, m->offset),
-                        here = skip(image, 0, m->image);
-        prefetch(next + n * share, share);
-        if (n == 0 || m->plane != m[-1].plane)
-            prefetch(skip(there, count, 0).data, ahead * there.stride);
-        run_move(m, to_image ? here : there, to_image ? there : here, count);
-    }
-}
-
-static size_t route_block(const txs_route *route, txs_items image, size_t count) {
+                      size_t first, size_t count, size_t known, way how) {
     const bool one_pass = route->move_count == 1 && !route->gaps;
-    return one_pass ? count : block_records(txs_max(image.stride, route->size));
+    const size_t block = one_pass ? count : block_records(txs_max(image.stride, route->size));
+    for (size_t done = 0; done < count; done += block) {
+        const size_t records = txs_min(block, count - done), next = done + records;
+        const size_t share = txs_divide_up(txs_min(block, count - next), route->move_count);
+        if (how == INTO_ZEROED_IMAGE) memset(skip(image, done, 0).data, 0, records * route->size);
+        for (size_t n = 0; n < route->move_count; n++) {
+            const txs_move *m = &route->moves[n];
+            if (next + n * share < count)
+                prefetch(route, image, next + n * share, txs_min(share, count - next - n * share));
+            if (n == 0 || m->plane != m[-1].plane)
+                prefetch(route, source[m->plane], first + next, txs_min(block, known - next));
+            const txs_items here = skip(image, done, m->image);
+            const txs_items there = skip(source[m->plane], first + done, m->offset);
+            run_move(m, how == FROM_IMAGE ? there : here, how == FROM_IMAGE ? here : there,
+                     records);
+        }
+    }
 }
 
 void txs_route_write(const txs_route *route, txs_items image, const txs_items *source, size_t first,
                      size_t count) {
-    const size_t block = route_block(route, image, count);
-    for (size_t done = 0; done < count; done += block)
-        run_route(route, skip(image, done, 0), source, first + done, txs_min(block, count - done),
-                  txs_min(block, count - txs_min(done + block, count)), false);
+    run_route(route, image, source, first, count, count, FROM_IMAGE);
 }
 
+/* An image with a stride of its own is always kept, so one that is zeroed is contiguous. */
 void txs_route_read(const txs_route *route, txs_items image, const txs_items *source, size_t first,
                     size_t count, bool keep) {
-    const size_t block = route_block(route, image, count);
-    for (size_t done = 0; done < count; done += block) {
-        const size_t records = txs_min(block, count - done);
-        /* An image with a stride of its own is always kept. */
-        if (route->gaps && !keep) memset(skip(image, done, 0).data, 0, records * route->size);
-        run_route(route, skip(image, done, 0), source, first + done, records,
-                  txs_min(block, count - done - records), true);
-    }
+    run_route(route, image, source, first, count, count,
+              route->gaps && !keep ? INTO_ZEROED_IMAGE : INTO_IMAGE);
 }
 
 __attribute__((flatten)) static uint64_t hash_each(txs_items packed, size_t size, size_t index,
@@ -109,7 +109,8 @@ uint64_t txs_route_digest(const txs_route *route, size_t index, const txs_items 
     uint64_t sum = 0;
     for (size_t done = 0; done < count; done += block) {
         const size_t records = txs_min(block, count - done);
-        txs_route_read(route, packed, source, first + done, records, false);
+        run_route(route, packed, source, first + done, records, count - done,
+                  route->gaps ? INTO_ZEROED_IMAGE : INTO_IMAGE);
         sum += hash_each(packed, route->size, index + done, records);
     }
     return sum;

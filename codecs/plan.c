@@ -53,7 +53,9 @@ static void add_atoms(planner *p, const txs_field *field, size_t largest, bool i
     for (size_t at = 0; at < field->size; at++) {
         if (!unclaimed[at]) continue;
         size_t size = largest;
-        while (at % size || at + size > field->size || memchr(unclaimed + at, 0, size)) size /= 2;
+        while (size > 1 &&
+               (at % size || at + size > field->size || memchr(unclaimed + at, 0, size)))
+            size /= 2;
         memset(unclaimed + at, 0, size);
         p->atoms[p->atom_count++] = (txs_atom){.offset = field->offset + at,
                                                .size = size,
@@ -87,7 +89,9 @@ static void find_atoms(planner *p) {
             largest = txs_max(largest, natural_alignment(inner));
             is_float &= inner->kind == TXS_FLOAT && inner->size == sizeof(float);
         }
-        if (!same_top_level(previous, field->path) && p->bits[field->offset]) p->unit_count++;
+        const bool anonymous_union = !field->scalar && !*field->path;
+        if ((anonymous_union || !same_top_level(previous, field->path)) && p->bits[field->offset])
+            p->unit_count++;
         add_atoms(p, field, largest, is_float);
         previous = field->path;
         i = field->end - 1;

@@ -10,6 +10,7 @@
 static void add_byte(txs_route *route, txs_move byte) {
     route->gaps |= byte.mask != 0xFF;
     if (!byte.mask) return;
+    route->moved++;
     if (route->move_count) {
         txs_move *last = &route->moves[route->move_count - 1];
         if ((last->mask & byte.mask) == 0xFF && last->plane == byte.plane &&
@@ -24,9 +25,9 @@ static void add_byte(txs_route *route, txs_move byte) {
 /* Routes the `mask` bits of the `size` bytes that the buffer holds. */
 static txs_status add_routes(const txs_plan *plan, const unsigned char *mask, size_t size,
                              txs_selection *s) {
-    s->buffer_texels.moves = malloc(size * sizeof(txs_move));
-    s->packed_texels.moves = malloc(size * sizeof(txs_move));
-    s->packed_buffer.moves = malloc(size * sizeof(txs_move));
+    s->buffer_texels.moves = calloc(size, sizeof(txs_move));
+    s->packed_texels.moves = calloc(size, sizeof(txs_move));
+    s->packed_buffer.moves = calloc(size, sizeof(txs_move));
     if (!s->buffer_texels.moves || !s->packed_texels.moves || !s->packed_buffer.moves)
         return TXS_NO_MEMORY("a plan");
 
@@ -48,21 +49,17 @@ static txs_status add_routes(const txs_plan *plan, const unsigned char *mask, si
 }
 
 /* Finds the bytes of the one member that a buffer is an array of. */
-static txs_status find_member(const txs_fields *fields, const char *name, const bool *chosen,
-                              size_t *offset, size_t *size) {
-    if (strchr(name, ',')) return TXS_REFUSE("array_of takes one member, not \"%s\"", name);
-    size_t first = SIZE_MAX, end = 0;
-    for (size_t i = 0; i < fields->count; i = chosen[i] ? fields->items[i].end : i + 1) {
-        const txs_field *field = &fields->items[i];
-        if (!chosen[i]) continue;
+static txs_status find_member(const txs_fields *fields, const char *name, size_t *offset,
+                              size_t *size) {
+    for (const txs_field *field = fields->items; field < fields->items + fields->count; field++) {
+        if (strcmp(field->path, name) != 0) continue;
         if (field->bit_count)
-            return TXS_REFUSE("%s is a bit-field, so there is no array of it", field->path);
-        first = txs_min(first, field->offset);
-        end = txs_max(end, field->offset + field->size);
+            return TXS_REFUSE("%s is a bit-field, so there is no array of it", name);
+        *offset = field->offset;
+        *size = field->size;
+        return TXS_OK;
     }
-    *offset = first;
-    *size = end - first;
-    return TXS_OK;
+    return TXS_REFUSE("array_of takes one member whose size the schema gives, not \"%s\"", name);
 }
 
 /* Finds the stored bits of some members. Each must have some. */
@@ -95,7 +92,7 @@ txs_status txs_selection_create(const txs_plan *plan, const char *members, const
     txs_status status = chosen && mask ? find_bits(plan, members ? members : array_of, chosen, mask)
                                        : TXS_NO_MEMORY("a list of members");
     if (status == TXS_OK && array_of)
-        status = find_member(&plan->fields, array_of, chosen, &selection->offset, &size);
+        status = find_member(&plan->fields, array_of, &selection->offset, &size);
     if (status == TXS_OK) status = add_routes(plan, mask, size, selection);
     free(chosen);
     free(mask);

@@ -16,8 +16,8 @@ typedef struct txs_move {
 } txs_move;
 
 typedef struct txs_route {
-    size_t size; /* of the image */
-    bool gaps;   /* the image has bits that no move covers */
+    size_t size, moved; /* bytes of the image, and those that the moves touch */
+    bool gaps;          /* the image has bits that no move covers */
     txs_move *moves;
     size_t move_count; /* in the order of the image */
 } txs_route;

@@ -17,7 +17,7 @@ typedef struct walk {
 
 /* Where the members of one struct are. */
 typedef struct scope {
-    size_t offset, path_length;
+    size_t offset, size, path_length;
     int depth;
     bool in_union;
 } scope;
@@ -52,19 +52,20 @@ static size_t span(const txs_member *member) {
                                                                                    : bytes;
 }
 
-static txs_status check_member(const walk *w, const txs_member *member, size_t base) {
+static txs_status check_member(const walk *w, const txs_member *member, size_t room) {
     const char *path = shown(w->path);
-    const size_t room = w->fields->record_size - base;
     if (!size_suits_kind(member))
         return TXS_REFUSE("member %s: a size of %zu bytes does not suit its kind, %d", path,
                           member->size, (int)member->kind);
     if (member->bit_count && (member->count || is_compound(member->kind)))
         return TXS_REFUSE("member %s: only a scalar can be a bit-field", path);
     if (member->offset > room || span(member) > room - member->offset)
-        return TXS_REFUSE("member %s: %zu bytes at offset %zu do not fit a record of %zu", path,
-                          span(member), base + member->offset, w->fields->record_size);
-    if (is_compound(member->kind) && member->member_count && !member->members)
-        return TXS_REFUSE("member %s: its list of members is NULL", path);
+        return TXS_REFUSE("member %s: %zu bytes at offset %zu do not fit the %zu that hold it",
+                          path, span(member), member->offset, room);
+    if (is_compound(member->kind) && (!member->members || !member->member_count))
+        return TXS_REFUSE(
+            "member %s is a struct or union with no members: list them, or make it TXS_BYTES",
+            path);
     return TXS_OK;
 }
 
@@ -120,6 +121,7 @@ static txs_status add_field(walk *w, const txs_member *member, scope at) {
     }
     if (!member->count && is_compound(member->kind)) {
         at.in_union |= member->kind == TXS_UNION;
+        at.size = member->size;
         at.depth++;
         TXS_TRY(add_members(w, member->members, member->member_count, at));
     }
@@ -134,7 +136,7 @@ static txs_status add_members(walk *w, const txs_member *members, size_t count, 
     for (size_t i = 0; i < count; i++) {
         const char *name = members[i].name ? members[i].name : "";
         TXS_TRY(extend_path(w, in.path_length, *name && in.path_length ? "." : "", name));
-        TXS_TRY(check_member(w, &members[i], in.offset));
+        TXS_TRY(check_member(w, &members[i], in.size));
         scope at = in;
         at.offset += members[i].offset;
         TXS_TRY(add_field(w, &members[i], at));
@@ -178,7 +180,7 @@ txs_status txs_fields_create(const txs_schema *schema, txs_fields *fields) {
 
     fields->record_size = schema->size;
     walk w = {.fields = fields};
-    TXS_TRY(add_members(&w, schema->members, schema->member_count, (scope){0}));
+    TXS_TRY(add_members(&w, schema->members, schema->member_count, (scope){.size = schema->size}));
     return check_overlaps(fields);
 }
 

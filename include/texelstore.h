@@ -30,7 +30,7 @@ typedef enum txs_status {
     TXS_ERROR_DEVICE    /* no such GPU, or CUDA failed */
 } txs_status;
 
-/* Why this thread's last failing call failed. The text lasts until its next failing call. */
+/* Why this thread's last call failed. Its next call to the library may change the text. */
 TXS_API const char *txs_error_message(void);
 
 /* ---- Schemas ---- */

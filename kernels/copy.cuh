@@ -72,6 +72,7 @@ DEVICE void start_read(const linear_chunk *c, bool prefetch) {
         return;
     }
 #endif
+    (void)prefetch;
     __pipeline_memcpy_async(shared_at(c->shared), c->global, TXS_CHUNK);
 }
 

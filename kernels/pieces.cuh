@@ -172,7 +172,7 @@ DEVICE void store_part(const uint32_t *texel, const txs_piece *piece, int width,
     }
 }
 
-DEVICE txs_cell cell_of_lane(txs_cell cell, uint32_t lane) {
+DEVICE txs_cell cell_of_lane(txs_cell cell, int lane) {
     cell.x = __shfl_sync(~0U, cell.valid ? cell.x : -1, lane);
     cell.y = __shfl_sync(~0U, cell.y, lane);
     cell.z = __shfl_sync(~0U, cell.z, lane);
@@ -196,8 +196,10 @@ DEVICE void store_pair(const txs_piece *pieces, const held_records *held, kernel
             first[c] = odd ? swapped : upper[r][c];
             second[c] = odd ? lower[r][c] : swapped;
         }
-        txs_texel_store(first, plane, cell_of_lane(held->cell[r], threadIdx.x & ~4U), 0, TXS_CHUNK);
-        txs_texel_store(second, plane, cell_of_lane(held->cell[r], threadIdx.x | 4), 0, TXS_CHUNK);
+        txs_texel_store(first, plane, cell_of_lane(held->cell[r], (int)threadIdx.x & ~4), 0,
+                        TXS_CHUNK);
+        txs_texel_store(second, plane, cell_of_lane(held->cell[r], (int)threadIdx.x | 4), 0,
+                        TXS_CHUNK);
     }
 }
 

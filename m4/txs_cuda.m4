@@ -49,8 +49,10 @@ AS_IF([test "$have_cuda" = yes], [
   for arch in $with_cuda_arch; do
     NVCC_ARCH="$NVCC_ARCH -gencode arch=compute_$arch,code=sm_$arch"
   done
-  # The driver compiles this PTX for any later GPU.
-  NVCC_ARCH="$NVCC_ARCH -gencode arch=compute_$arch,code=compute_$arch"
+  # The driver compiles PTX for any other GPU that is no older than it.
+  for arch in $(printf '%s\n' $with_cuda_arch | sed -n '1p;$p' | uniq); do
+    NVCC_ARCH="$NVCC_ARCH -gencode arch=compute_$arch,code=compute_$arch"
+  done
   AC_DEFINE([HAVE_CUDA], [1], [Define to build the CUDA back end.])
   back_ends="host, and CUDA from $cuda_root for sm $with_cuda_arch"
 ], [

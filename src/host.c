@@ -83,7 +83,8 @@ static void copy_past_cache(unsigned char *to, const unsigned char *from, size_t
 void txs_host_stage(const txs_job *job, const txs_region *region, void *array, bool packed,
                     txs_direction direction) {
     txs_move all = {.size = txs_job_item_size(job), .mask = 0xFF};
-    const txs_route verbatim = {.size = all.size, .moves = &all, .move_count = 1};
+    const txs_route verbatim = {
+        .size = all.size, .moved = all.size, .moves = &all, .move_count = 1};
     const txs_route *route = packed ? &job->selection->packed_buffer : &verbatim;
     txs_items image = {array, route->size};
     runs rows = runs_of(job->shape, region);

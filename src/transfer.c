@@ -58,7 +58,7 @@ static txs_shape relay_shape(const txs_job *job, size_t record_size) {
     const size_t records = RELAY_BYTES / record_size, *extent = job->box.extent;
     const size_t width = txs_min(extent[0], records);
     if (width > RELAY_EXTENT) return txs_shape_list(width);
-    const size_t rows = records / txs_round_up(width, 16); /* an array pads its rows */
+    const size_t rows = txs_max(records / txs_round_up(width, 16), 1); /* an array pads its rows */
     const size_t height = txs_min(txs_min(extent[1], RELAY_EXTENT), rows);
     return txs_shape_3d(width, height, txs_min(txs_min(extent[2], RELAY_EXTENT), rows / height));
 }

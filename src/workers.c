@@ -47,7 +47,7 @@ static void chunk_extent(const txs_region *region, size_t records, size_t step[T
         step[axis] = txs_max(txs_min(region->extent[axis], records), 1);
         if (axis < 2 && step[axis] < region->extent[axis] && step[axis] > TILE_ROWS)
             step[axis] -= step[axis] % TILE_ROWS;
-        records /= region->extent[axis];
+        records /= txs_max(region->extent[axis], 1);
     }
 }
 

@@ -201,6 +201,20 @@ START_TEST(the_fingerprint_tells_plans_apart) {
 }
 END_TEST
 
+START_TEST(each_anonymous_union_is_a_member_of_its_own) {
+    const txs_member pos = {"pos", TXS_FLOAT, 0, 4, .count = 3},
+                     vel = {"vel", TXS_FLOAT, 0, 4, .count = 3};
+    const txs_member members[] = {{NULL, TXS_UNION, 0, 12, .members = &pos, .member_count = 1},
+                                  {NULL, TXS_UNION, 12, 12, .members = &vel, .member_count = 1},
+                                  {"m", TXS_FLOAT, 24, .size = 4},
+                                  {"q", TXS_FLOAT, 28, .size = 4}};
+    made.schema = (txs_schema){"twins", 32, 4, members, .member_count = 4};
+    make_plan();
+    ck_assert_uint_eq(plan.place[0] / 16, plan.place[11] / 16);
+    ck_assert_uint_eq(plan.place[12] / 16, plan.place[23] / 16);
+}
+END_TEST
+
 /* ---- Folding ---- */
 
 START_TEST(folding_is_a_bijection_that_gives_a_warp_4_by_8_texels) {
@@ -270,6 +284,7 @@ static Suite *planner_suite(void) {
     tcase_add_test(tests, any_record_is_stored_once_aligned_and_with_no_waste);
     tcase_add_loop_test(tests, familiar_records_get_the_documented_formats, 0, LENGTH(known));
     tcase_add_test(tests, members_of_words_are_cheap_to_read);
+    tcase_add_test(tests, each_anonymous_union_is_a_member_of_its_own);
     tcase_add_test(tests, members_of_typical_records_are_cheap_to_read);
     tcase_add_test(tests, groups_are_as_cheap_as_members);
     tcase_add_test(tests, the_fingerprint_tells_plans_apart);

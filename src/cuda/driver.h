@@ -13,7 +13,7 @@
 #define TXS_EACH_DRIVER_FUNCTION(X) \
     X(cuCtxPopCurrent) X(cuCtxPushCurrent) X(cuDeviceGet) X(cuDevicePrimaryCtxRelease) \
     X(cuDevicePrimaryCtxRetain) X(cuLaunchKernel) X(cuLibraryGetKernel) X(cuLibraryLoadData) \
-    X(cuPointerGetAttributes)
+    X(cuPointerGetAttributes) X(cuCtxGetId) X(cuEventQuery)
 /* clang-format on */
 
 #define TXS_DECLARE_FUNCTION(name) __typeof__(name) *(name);

@@ -8,7 +8,18 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t lane_freed = PTHREAD_COND_INITIALIZER;
 static txs_gpu *open_gpus;
 
-txs_status txs_gpu_enter(const txs_gpu *gpu) { return TXS_DRIVER(cuCtxPushCurrent, gpu->context); }
+static bool was_reset(const txs_gpu *gpu) {
+    unsigned long long id = 0;
+    return txs_driver.cuCtxGetId(gpu->context, &id) != CUDA_SUCCESS || id != gpu->context_id;
+}
+
+txs_status txs_gpu_enter(const txs_gpu *gpu) {
+    if (was_reset(gpu))
+        return TXS_FAIL(TXS_ERROR_DEVICE,
+                        "cuda:%d has been reset or shut down, and its stores are gone",
+                        gpu->ordinal);
+    return TXS_DRIVER(cuCtxPushCurrent, gpu->context);
+}
 
 txs_status txs_gpu_leave(txs_status status) {
     CUcontext ours = NULL;
@@ -20,12 +31,15 @@ static txs_status connect_to(txs_gpu *gpu) {
     TXS_TRY(txs_driver_load());
     TXS_TRY(txs_cuda_describe(gpu->ordinal, &gpu->info));
     TXS_TRY(TXS_DRIVER(cuDeviceGet, &gpu->device, gpu->ordinal));
-    return TXS_DRIVER(cuDevicePrimaryCtxRetain, &gpu->context, gpu->device);
+    TXS_TRY(TXS_DRIVER(cuDevicePrimaryCtxRetain, &gpu->context, gpu->device));
+    const txs_status status = TXS_DRIVER(cuCtxGetId, gpu->context, &gpu->context_id);
+    if (status != TXS_OK) (void)txs_driver.cuDevicePrimaryCtxRelease(gpu->device);
+    return status;
 }
 
 static txs_status find_or_add(int ordinal, txs_gpu **found) {
     txs_gpu *gpu = open_gpus;
-    while (gpu && gpu->ordinal != ordinal) gpu = gpu->next;
+    while (gpu && (gpu->ordinal != ordinal || was_reset(gpu))) gpu = gpu->next;
     if (!gpu) {
         gpu = calloc(1, sizeof *gpu);
         if (!gpu) return TXS_NO_MEMORY("a GPU's state");
@@ -62,18 +76,19 @@ static void free_lane(const txs_lane *lane) {
 
 void txs_gpu_close(txs_gpu *gpu) {
     pthread_mutex_lock(&lock);
-    if (--gpu->users == 0) {
-        txs_gpu **link = &open_gpus;
-        while (*link != gpu) link = &(*link)->next;
-        *link = gpu->next;
-        if (txs_gpu_enter(gpu) == TXS_OK) {
-            for (int i = 0; i < TXS_LANES; i++) free_lane(&gpu->lanes[i]);
-            txs_gpu_leave(TXS_OK);
-        }
-        (void)txs_driver.cuDevicePrimaryCtxRelease(gpu->device);
-        free(gpu);
-    }
+    const bool last = --gpu->users == 0;
+    txs_gpu **link = &open_gpus;
+    while (*link != gpu) link = &(*link)->next;
+    if (last) *link = gpu->next;
     pthread_mutex_unlock(&lock);
+    if (!last) return;
+
+    if (txs_gpu_enter(gpu) == TXS_OK) {
+        for (int i = 0; i < TXS_LANES; i++) free_lane(&gpu->lanes[i]);
+        txs_gpu_leave(TXS_OK);
+    }
+    (void)txs_driver.cuDevicePrimaryCtxRelease(gpu->device);
+    free(gpu);
 }
 
 static txs_status equip_dock(txs_dock *dock, txs_lane_kind kind) {
@@ -95,20 +110,33 @@ static txs_status equip_lane(txs_lane *lane, txs_lane_kind kind) {
     return equip_dock(&lane->docks[1], kind);
 }
 
-txs_status txs_lanes_take(txs_gpu *gpu, txs_lane_kind kind, txs_lane **lanes, unsigned *count) {
-    txs_lane *const first = gpu->lanes + (kind == TXS_HOST_LANE ? 0 : TXS_HOST_LANES);
-    txs_lane *const end = gpu->lanes + (kind == TXS_HOST_LANE ? TXS_HOST_LANES : TXS_LANES);
+static bool is_clear_for(const txs_lane *lane, txs_stream stream) {
+    if (lane->last_stream == stream && stream != cudaStreamPerThread) return true;
+    for (const txs_dock *dock = lane->docks; dock < lane->docks + 2; dock++)
+        if (dock->idle && txs_driver.cuEventQuery(dock->idle) == CUDA_ERROR_NOT_READY) return false;
+    return true;
+}
+
+static unsigned claim(txs_gpu *gpu, txs_lane_kind kind, txs_stream stream, bool only_clear,
+                      txs_lane **lanes, unsigned count) {
+    txs_lane *lane = gpu->lanes + (kind == TXS_HOST_LANE ? 0 : TXS_HOST_LANES);
+    const txs_lane *end = gpu->lanes + (kind == TXS_HOST_LANE ? TXS_HOST_LANES : TXS_LANES);
     unsigned taken = 0;
-    pthread_mutex_lock(&lock);
-    for (;;) {
-        for (txs_lane *lane = first; lane < end && taken < *count; lane++) {
-            if (lane->taken) continue;
-            lane->taken = true;
-            lanes[taken++] = lane;
-        }
-        if (taken) break;
-        pthread_cond_wait(&lane_freed, &lock);
+    for (; lane < end && taken < count; lane++) {
+        if (lane->taken || (only_clear && !is_clear_for(lane, stream))) continue;
+        lane->taken = true;
+        lane->last_stream = stream;
+        lanes[taken++] = lane;
     }
+    return taken;
+}
+
+txs_status txs_lanes_take(txs_gpu *gpu, txs_lane_kind kind, txs_stream stream, txs_lane **lanes,
+                          unsigned *count) {
+    pthread_mutex_lock(&lock);
+    unsigned taken = claim(gpu, kind, stream, true, lanes, *count);
+    while (!taken && kind == TXS_HOST_LANE && !(taken = claim(gpu, kind, stream, false, lanes, 1)))
+        pthread_cond_wait(&lane_freed, &lock);
     pthread_mutex_unlock(&lock);
 
     /* Short of memory, a transfer makes do with the lanes that it has. */

@@ -31,6 +31,7 @@ typedef struct txs_lane {
     unsigned turn;
     cudaEvent_t start;
     bool taken;
+    txs_stream last_stream; /* that of the call which last had it */
 } txs_lane;
 
 typedef struct txs_gpu {
@@ -38,6 +39,7 @@ typedef struct txs_gpu {
     txs_device_info info;
     CUdevice device;
     CUcontext context;
+    unsigned long long context_id; /* which a reset changes */
     size_t users;
     txs_lane lanes[TXS_LANES];
     struct txs_gpu *next;
@@ -51,8 +53,11 @@ void txs_gpu_close(txs_gpu *gpu);
 txs_status txs_gpu_enter(const txs_gpu *gpu);
 txs_status txs_gpu_leave(txs_status status);
 
-/* Takes up to *count lanes of one kind, and waits only for the first. */
-txs_status txs_lanes_take(txs_gpu *gpu, txs_lane_kind kind, txs_lane **lanes, unsigned *count);
+/* Takes up to *count lanes of one kind for a call on `stream`. It avoids lanes whose work is queued
+ * on another stream, which the call would have to wait for. If there are no others, it waits for
+ * one host lane, but takes no device lane. */
+txs_status txs_lanes_take(txs_gpu *gpu, txs_lane_kind kind, txs_stream stream, txs_lane **lanes,
+                          unsigned *count);
 void txs_lanes_give(txs_lane *const *lanes, unsigned count);
 
 #endif

@@ -175,7 +175,8 @@ txs_status txs_launch_digest(const txs_plan *plan, const txs_surfaces *surfaces,
     unsigned lanes = 1;
     txs_status status =
         txs_windows_create(plan, route, txs_tiling_digest_window(route->size), false, &d.windows);
-    if (status == TXS_OK) status = txs_lanes_take(surfaces->gpu, TXS_HOST_LANE, &lane, &lanes);
+    if (status == TXS_OK)
+        status = txs_lanes_take(surfaces->gpu, TXS_HOST_LANE, job->stream, &lane, &lanes);
     if (status == TXS_OK) {
         d.dock = lane->docks;
         status = digest_job(&d);

@@ -5,7 +5,7 @@
 #include "src/shape.h"
 
 enum {
-    MIN_WIDTH_BITS = 7, /* so that 8 rows of a slab hold any tile of the bulk kernels */
+    MIN_WIDTH_BITS = 6, /* so that 8 rows of a slab hold any tile of the bulk kernels */
     MIN_HEIGHT_BITS = 3,
     MAX_SLAB_BITS = 31,
     ROW_BYTES = 64,   /* the driver pads a row to a multiple of this, */
@@ -58,7 +58,7 @@ static txs_layout fold_into(txs_shape shape, txs_surface surface, unsigned width
  * that will do wastes least on its last rows. */
 static bool fold_flat(const txs_plan *plan, txs_shape shape, const size_t limit[2],
                       txs_layout *layout) {
-    for (unsigned w = MIN_WIDTH_BITS; shape.layers == 1 && (size_t)1 << w <= limit[0]; w++) {
+    for (unsigned w = MIN_WIDTH_BITS + 1; shape.layers == 1 && (size_t)1 << w <= limit[0]; w++) {
         *layout = fold_into(shape, TXS_SURFACE_2D, w, MAX_SLAB_BITS - w);
         if (layout->fold.slabs == 1 && layout->extent[1] * stack_of(plan) <= limit[1]) return true;
     }

@@ -121,7 +121,8 @@ static txs_status link_streams(const pipeline *p, bool join) {
 }
 
 static size_t chunk_bytes(const pipeline *p, method how) {
-    if (how == BY_DMA) return TXS_DEVICE_DOCK_BYTES;
+    if (how == BY_DMA)
+        return p->lanes[0]->docks->pinned ? TXS_HOST_DOCK_BYTES : TXS_DEVICE_DOCK_BYTES;
     const size_t share = p->job->count * p->item / p->lane_count / CHUNKS_A_WORKER;
     return txs_min(txs_max(share, MIN_CHUNK_BYTES),
                    p->copier.direction == TXS_UP ? TXS_HOST_DOCK_BYTES : DOWNLOAD_CHUNK_BYTES);
@@ -138,22 +139,6 @@ static txs_status run_on_lanes(pipeline *p, method how) {
     return status;
 }
 
-static txs_status run_pipeline(pipeline *p, method how) {
-    const txs_job *job = p->job;
-    p->lane_count = 1;
-    if (how == BY_HOST) {
-        if (job->location.ordered) TXS_TRY(txs_cuda_wait(job->stream));
-        p->lane_count =
-            (unsigned)txs_min(txs_workers_for(job->count * txs_job_item_size(job)), TXS_HOST_LANES);
-    }
-    txs_status status =
-        txs_lanes_take(p->copier.surfaces->gpu, how == BY_DMA ? TXS_DEVICE_LANE : TXS_HOST_LANE,
-                       p->lanes, &p->lane_count);
-    if (status == TXS_OK) status = run_on_lanes(p, how);
-    txs_lanes_give(p->lanes, p->lane_count);
-    return status;
-}
-
 static txs_status run_direct(const txs_copier *copier, const txs_job *job) {
     for (size_t i = 0; i < job->regions.count; i++) {
         txs_region region = job->regions.items[i];
@@ -165,6 +150,25 @@ static txs_status run_direct(const txs_copier *copier, const txs_job *job) {
         TXS_TRY(txs_copier_launch(copier, &region, job->stream));
     }
     return TXS_OK;
+}
+
+static txs_status run_pipeline(pipeline *p, method how) {
+    const txs_job *job = p->job;
+    p->lane_count = 1;
+    if (how == BY_HOST) {
+        if (job->location.ordered) TXS_TRY(txs_cuda_wait(job->stream));
+        p->lane_count =
+            (unsigned)txs_min(txs_workers_for(job->count * txs_job_item_size(job)), TXS_HOST_LANES);
+    }
+    const bool wide = how == BY_DMA && job->location.memory == TXS_PINNED;
+    txs_status status =
+        txs_lanes_take(p->copier.surfaces->gpu, wide ? TXS_DEVICE_LANE : TXS_HOST_LANE, job->stream,
+                       p->lanes, &p->lane_count);
+    p->copier.on_device = p->lane_count > 0;
+    if (status == TXS_OK)
+        status = p->lane_count ? run_on_lanes(p, how) : run_direct(&p->copier, job);
+    txs_lanes_give(p->lanes, p->lane_count);
+    return status;
 }
 
 /* Whether only some of each record's bits may be touched. */
@@ -197,7 +201,7 @@ txs_status txs_staging_copy(txs_copier copier, const txs_job *job) {
     const txs_route *route =
         p.packed ? &job->selection->packed_texels : &job->selection->buffer_texels;
     p.copier.keep = how == DIRECT && job->keep;
-    p.copier.on_device = how != DIRECT || job->location.memory == TXS_ON_DEVICE;
+    p.copier.on_device = job->location.memory == TXS_ON_DEVICE;
     p.item = route->size;
     txs_status status = txs_copier_prepare(&p.copier, route);
     if (status == TXS_OK)

@@ -66,6 +66,28 @@ START_TEST(a_store_larger_than_memory) {
 }
 END_TEST
 
+/* Each of these slips would otherwise lose data without a word. */
+START_TEST(members_that_are_described_wrongly) {
+    const txs_shape one = txs_shape_list(1);
+    const txs_member hollow[] = {TXS_MEMBER(body, spin, TXS_STRUCT), TXS_MEMBER(body, id, TXS_INT)};
+    assert_malformed(&(txs_schema)SCHEMA_OF(body, hollow), one,
+                     "spin is a struct or union with no");
+
+    const txs_member outside = {.name = "v", .kind = TXS_INT, .offset = 8, .size = 8};
+    const txs_member holder[] = {{"u", TXS_UNION, 8, 8, .members = &outside, .member_count = 1}};
+    assert_malformed(&(txs_schema)SCHEMA_OF(body, holder), one, "u.v");
+
+    const txs_member dotted[] = {TXS_MEMBER(body, spin.x, TXS_FLOAT),
+                                 TXS_MEMBER(body, spin.y, TXS_FLOAT)};
+    txs_store *store = suite_store(&(txs_schema)SCHEMA_OF(body, dotted), one);
+    point spins[2];
+    ASSERT_REFUSED(
+        txs_store_download(store, spins, sizeof spins, &(txs_transfer){.array_of = "spin"}),
+        "spin");
+    txs_store_destroy(store);
+}
+END_TEST
+
 START_TEST(devices_that_do_not_exist) {
     txs_device_info info;
     assert_not_created(&point_schema, txs_shape_list(1), 77, TXS_ERROR_DEVICE, "77");
@@ -254,6 +276,7 @@ void add_refusal_tests(Suite *suite) {
     tcase_add_test(tests, bad_schemas);
     tcase_add_test(tests, bad_plan_options);
     tcase_add_test(tests, devices_that_do_not_exist);
+    tcase_add_test(tests, members_that_are_described_wrongly);
     tcase_add_test(tests, a_store_larger_than_memory);
     if (runner_on_gpu()) tcase_add_test(tests, extents_past_the_limits_of_the_gpu);
 

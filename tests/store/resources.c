@@ -27,6 +27,37 @@ START_TEST(the_device_may_be_reset_between_stores) {
 }
 END_TEST
 
+START_TEST(a_store_that_outlives_a_reset_fails_and_can_be_destroyed) {
+    txs_store *store = suite_store(&point_schema, txs_shape_list(1));
+    const point value = {1, 2, 3};
+    ASSERT_OK(txs_store_upload(store, &value, sizeof value, NULL));
+    ASSERT_CUDA(cudaDeviceReset());
+    ASSERT_STATUS(txs_store_upload(store, &value, sizeof value, NULL), TXS_ERROR_DEVICE);
+    txs_store *fresh = suite_store(&point_schema, txs_shape_list(1));
+    ASSERT_STATUS(txs_store_upload(store, &value, sizeof value, NULL), TXS_ERROR_DEVICE);
+    ASSERT_MESSAGE("reset");
+    txs_store_destroy(store);
+    ASSERT_OK(txs_store_upload(fresh, &value, sizeof value, NULL));
+    ASSERT_OK(txs_store_verify(fresh, &value, sizeof value, NULL, NULL));
+    txs_store_destroy(fresh);
+}
+END_TEST
+
+START_TEST(a_host_store_takes_huge_records_from_device_memory) {
+    made_schema made;
+    const size_t count = 2000, size = count * schema_array(&made, TXS_FLOAT, 4, 2500)->size;
+    void *data = NULL;
+    txs_store *store = NULL;
+    ASSERT_CUDA(cudaMalloc(&data, size));
+    ASSERT_CUDA(cudaMemset(data, 7, size));
+    ASSERT_OK(txs_store_create(&made.schema, txs_shape_list(count), TXS_DEVICE_HOST, &store));
+    ASSERT_OK(txs_store_upload(store, data, size, NULL));
+    ASSERT_OK(txs_store_verify(store, data, size, NULL, NULL));
+    txs_store_destroy(store);
+    ASSERT_CUDA(cudaFree(data));
+}
+END_TEST
+
 START_TEST(staging_is_bounded_and_goes_with_the_last_store) {
     const size_t count = 300 * MIB / sizeof(point);
     const size_t size = count * sizeof(point);
@@ -174,6 +205,8 @@ END_TEST
 void add_resource_tests(Suite *suite) {
     TCase *tests = suite_case(suite, "resources alone", true);
     tcase_add_test(tests, the_device_may_be_reset_between_stores);
+    tcase_add_test(tests, a_store_that_outlives_a_reset_fails_and_can_be_destroyed);
+    tcase_add_test(tests, a_host_store_takes_huge_records_from_device_memory);
     tcase_add_test(tests, staging_is_bounded_and_goes_with_the_last_store);
 }
 

@@ -169,6 +169,22 @@ START_TEST(a_stream_that_is_held_up_keeps_its_records) {
 }
 END_TEST
 
+START_TEST(a_stream_that_is_held_up_does_not_hold_up_another) {
+    enum { FEW = 1000 };
+    txs_transfer few[] = {queued[0], {.stream = queued[1].stream}};
+    few[0].part = few[1].part = txs_part_range(0, FEW);
+    /* The first round allocates the staging memory, which may wait. */
+    for (int round = 0; round < 2; round++) {
+        close_gate(round ? UNTIL_OPENED : 10 * BRIEFLY);
+        for (int i = 0; i < 2; i++)
+            ASSERT_OK(txs_store_upload(stores[i], noise[i], FEW * sizeof(point), &few[i]));
+        sem_post(&gate.opened);
+        ASSERT_CUDA(cudaDeviceSynchronize());
+    }
+    ck_assert(!gate.timed_out);
+}
+END_TEST
+
 START_TEST(destroy_waits_for_queued_work) {
     const memory_kind kind = (memory_kind)_i;
     unsigned char *out = load(1, kind, noise[1]);
@@ -194,5 +210,6 @@ void add_stream_tests(Suite *suite) {
     tcase_add_loop_test(tests, queued_fills_keep_their_own_values, 0, 2);
     tcase_add_loop_test(tests, a_stream_that_is_held_up_keeps_its_records, MEMORY_PAGEABLE,
                         MEMORY_REGISTERED);
+    tcase_add_test(tests, a_stream_that_is_held_up_does_not_hold_up_another);
     tcase_add_loop_test(tests, destroy_waits_for_queued_work, MEMORY_DEVICE, MEMORY_REGISTERED);
 }
