@@ -9,7 +9,8 @@ enum {
     CHUNKS_A_WORKER = 4,
     MIN_CHUNK_BYTES = 512 << 10,
     DOWNLOAD_CHUNK_BYTES = 1 << 20, /* so that the host finds it still in cache */
-    SMALL_BYTES = 2 << 20           /* a transfer this small is over before a pipeline has filled */
+    TINY_BYTES = 256 << 10,
+    SMALL_BYTES = 2 << 20 /* a transfer this small is over before a pipeline has filled */
 };
 
 typedef enum method {
@@ -41,17 +42,19 @@ static txs_status launch_on(const pipeline *p, void *memory, txs_region chunk, t
 }
 
 /* Queues the move of a chunk between the store and host memory. A kernel writes pinned memory at
- * the bus's speed, but reads a grid's tiles from it at half that. */
+ * the bus's speed. It reads a grid's tiles from it at half that, but starts sooner than the copy
+ * engine. */
 static txs_status queue_chunk(const pipeline *p, const txs_dock *dock, txs_region chunk,
                               void *host) {
     const size_t bytes = txs_region_records(&chunk) * p->item;
     txs_stream stream = stream_of(p, dock);
+    if (host == dock->pinned && (p->copier.direction == TXS_DOWN || bytes < TINY_BYTES))
+        return launch_on(p, host, chunk, stream);
     if (p->copier.direction == TXS_UP) {
         TXS_TRY(
             TXS_CUDA(cudaMemcpyAsync, dock->device, host, bytes, cudaMemcpyHostToDevice, stream));
         return launch_on(p, dock->device, chunk, stream);
     }
-    if (host == dock->pinned) return launch_on(p, host, chunk, stream);
     TXS_TRY(launch_on(p, dock->device, chunk, stream));
     return TXS_CUDA(cudaMemcpyAsync, host, dock->device, bytes, cudaMemcpyDeviceToHost, stream);
 }
@@ -164,7 +167,7 @@ static txs_status run_pipeline(pipeline *p, method how) {
     txs_status status =
         txs_lanes_take(p->copier.surfaces->gpu, wide ? TXS_DEVICE_LANE : TXS_HOST_LANE, job->stream,
                        p->lanes, &p->lane_count);
-    p->copier.on_device = p->lane_count > 0;
+    p->copier.on_device = p->lane_count && job->count * p->item >= TINY_BYTES;
     if (status == TXS_OK)
         status = p->lane_count ? run_on_lanes(p, how) : run_direct(&p->copier, job);
     txs_lanes_give(p->lanes, p->lane_count);
@@ -187,7 +190,8 @@ bool txs_staging_is_small(const txs_job *job) {
 
 static method choose_method(const txs_job *job, txs_direction direction) {
     const size_t item = txs_job_item_size(job);
-    if (direction == TXS_UP && txs_staging_is_small(job)) return BY_DMA;
+    if (direction == TXS_UP && txs_staging_is_small(job) && job->count * item >= TINY_BYTES)
+        return BY_DMA;
     if (job->location.memory == TXS_PAGEABLE) return BY_HOST;
     if (job->location.memory != TXS_PINNED) return DIRECT;
     if (is_plain(job)) return job->count * item < SMALL_BYTES ? DIRECT : BY_DMA;
