@@ -4,6 +4,8 @@
 #include "src/cuda/cuda.h"
 #include "src/cuda/tiling.h"
 
+enum { LINE_BYTES = 128 };
+
 typedef enum verb { import, export, digest, VERBS } verb;
 
 extern const unsigned long long txs_bulk_fatbin[];
@@ -55,9 +57,11 @@ static void bind_pieces(const txs_plan *plan, const txs_surfaces *surfaces, cons
 
 /* ---- Import and export ---- */
 
+/* A launch that visits 16 planes can lose a fifth of its speed. Narrower windows avoid that, but
+ * pay only if they cut records at cache lines. */
 txs_status txs_copier_prepare(txs_copier *copier, const txs_route *route) {
-    return txs_windows_create(&copier->store->plan, route, TXS_WINDOW_BYTES, copier->keep,
-                              &copier->windows);
+    const size_t limit = route->size % LINE_BYTES ? TXS_WINDOW_BYTES : LINE_BYTES;
+    return txs_windows_create(&copier->store->plan, route, limit, copier->keep, &copier->windows);
 }
 
 static void set_mode(const txs_copier *c, txs_copy_args *args) {
