@@ -60,7 +60,8 @@ static txs_shape relay_shape(const txs_job *job, size_t record_size) {
     if (width > RELAY_EXTENT) return txs_shape_list(width);
     const size_t rows = txs_max(records / txs_round_up(width, 16), 1); /* an array pads its rows */
     const size_t height = txs_min(txs_min(extent[1], RELAY_EXTENT), rows);
-    return txs_shape_3d(width, height, txs_min(txs_min(extent[2], RELAY_EXTENT), rows / height));
+    return txs_shape_3d(width, height,
+                        txs_min(txs_min(extent[2], RELAY_EXTENT), rows / txs_max(height, 1)));
 }
 
 /* Only a GPU can honour strides and masks in its own memory. So a buffer on a device other than the
