@@ -3,7 +3,8 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) -I$(srcdir)/include $(XXHASH_CFLAGS) $(C
 AM_CFLAGS = -pthread
 
 include_HEADERS = include/texelstore.h
-pkginclude_HEADERS = include/texelstore/texel.h include/texelstore/view.h
+pkginclude_HEADERS = include/texelstore/encoding.h include/texelstore/texel.h \
+	include/texelstore/view.h
 pkgconfig_DATA = texelstore.pc
 
 bin_PROGRAMS =

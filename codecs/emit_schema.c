@@ -57,6 +57,9 @@ txs_status txs_schema_emit(const txs_schema *schema, const txs_fields *fields, c
             schema->member_count);
     emit_text(schema->omit, out);
     emit_text(schema->groups, out);
-    fprintf(out, "%s};\n", accesses[schema->access]);
+    fprintf(out, "%s, ", accesses[schema->access]);
+    emit_text(schema->encode, out);
+    emit_text(schema->filter, out);
+    fputs("};\n", out);
     return TXS_OK;
 }

@@ -29,6 +29,8 @@ static int by_size(const txs_atom *a, const txs_atom *b) {
 
 static int by_unit(const void *left, const void *right) {
     const txs_atom *a = left, *b = right;
+    if (a->filtered != b->filtered) return a->filtered - b->filtered;
+    if (a->filtered && a->channels != b->channels) return compare(a->channels, b->channels);
     return a->unit != b->unit ? compare(a->unit, b->unit) : by_size(a, b);
 }
 
@@ -111,15 +113,29 @@ static fragment *most_urgent(const fitting *fit) {
     return best;
 }
 
+/* Filtered atoms are a channel each, and a texel has at most 4. Three floats take 8 + 4 bytes,
+ * which the texture unit filters faster than 16. */
+static void fit_filtered(txs_atom *atom, const txs_atom *end) {
+    while (atom < end) {
+        size_t count = 1;
+        while (count < 4 && atom + count < end && atom[count].unit == atom->unit &&
+               atom[count].channels == atom->channels)
+            count++;
+        if (count == 3 && atom->size == NARROWEST) count = 2;
+        const size_t size = count * atom->size;
+        atom = assign(atom, size, atom->offset, txs_max((size_t)1 << txs_log2_up(size), NARROWEST));
+    }
+}
+
 txs_status txs_atoms_fit(txs_atom *atoms, size_t count) {
     fitting fit = {.fragments = calloc(count, sizeof(fragment))};
     if (!fit.fragments) return TXS_NO_MEMORY("a plan");
-    size_t total = 0;
-    for (size_t i = 0; i < count; i++) total += atoms[i].size;
-    fit.slack = txs_round_up(total, NARROWEST) - total;
-
     qsort(atoms, count, sizeof *atoms, by_unit);
-    cut_units(&fit, atoms, atoms + count);
+    size_t plain = 0, total = 0;
+    while (plain < count && !atoms[plain].filtered) total += atoms[plain++].size;
+    fit.slack = txs_round_up(total, NARROWEST) - total;
+    fit_filtered(atoms + plain, atoms + count);
+    cut_units(&fit, atoms, atoms + plain);
     qsort(fit.fragments, fit.count, sizeof(fragment), by_urgency);
     for (fragment *head = most_urgent(&fit); head; head = most_urgent(&fit))
         if (!fill_texel(&fit, head, 16) && !fill_texel(&fit, head, 8) && !fill_texel(&fit, head, 4))

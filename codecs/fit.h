@@ -6,19 +6,21 @@
 #ifndef TXS_FIT_H
 #define TXS_FIT_H
 
-#include <texelstore.h>
+#include "codecs/plan.h"
 
 /* Bytes that are never split, and are aligned to their size inside a texel. */
 typedef struct txs_atom {
     size_t offset, size; /* in the record; the size is a power of two, at most 16 */
     size_t unit;
-    bool is_float;
-    size_t texel; /* the result: atoms that share a texel have the same number here, */
-    size_t width; /* and its width */
+    txs_channels channels; /* of a plane that holds only such atoms */
+    bool filtered;         /* it must have such a plane, shared only with its unit */
+    size_t texel;          /* the result: atoms that share a texel have the same number here, */
+    size_t width;          /* and its width */
 } txs_atom;
 
 /* Leaves the atoms in the order in which they are stored. The widest texels come first, and the
- * widths total the atoms' sizes rounded up to 4. */
+ * widths total the atoms' sizes rounded up to 4, but for channels that filtered atoms leave over.
+ */
 txs_status txs_atoms_fit(txs_atom *atoms, size_t count);
 
 #endif

@@ -1,6 +1,7 @@
 #include "codecs/loops.h"
 
 #include "codecs/digest.h"
+#include "codecs/formats.h"
 #include "codecs/numbers.h"
 #include "codecs/xxh64.h"
 
@@ -52,40 +53,95 @@ static void prefetch(const txs_route *route, txs_items items, size_t first, size
         __builtin_prefetch(skip(items, first, at).data);
 }
 
-typedef enum way { FROM_IMAGE, INTO_IMAGE, INTO_ZEROED_IMAGE } way;
+/* A block of one member's values and codes. */
+typedef struct column {
+    txs_items values, codes;
+    size_t count, index, offset;
+    txs_misfit *misfit;
+} column;
 
-/* The source has `known` records from `first`, which may be more than `count`. */
-static void run_route(const txs_route *route, txs_items image, const txs_items *source,
-                      size_t first, size_t count, size_t known, way how) {
-    const bool one_pass = route->move_count == 1 && !route->gaps;
-    const size_t block = one_pass ? count : block_records(txs_max(image.stride, route->size));
-    for (size_t done = 0; done < count; done += block) {
-        const size_t records = txs_min(block, count - done), next = done + records;
-        const size_t share = txs_divide_up(txs_min(block, count - next), route->move_count);
-        if (how == INTO_ZEROED_IMAGE) memset(skip(image, done, 0).data, 0, records * route->size);
-        for (size_t n = 0; n < route->move_count; n++) {
-            const txs_move *m = &route->moves[n];
-            if (next + n * share < count)
-                prefetch(route, image, next + n * share, txs_min(share, count - next - n * share));
-            if (n == 0 || m->plane != m[-1].plane)
-                prefetch(route, source[m->plane], first + next, txs_min(block, known - next));
-            const txs_items here = skip(image, done, m->image);
-            const txs_items there = skip(source[m->plane], first + done, m->offset);
-            run_move(m, how == FROM_IMAGE ? there : here, how == FROM_IMAGE ? here : there,
-                     records);
+TXS_INLINE void convert_each(txs_encoding e, column c, bool encode) {
+    for (size_t i = 0; i < c.count; i++) {
+        uint64_t value = 0;
+        uint32_t code = 0;
+        if (encode) {
+            memcpy(&value, skip(c.values, i, 0).data, txs_format_size(e.value));
+            if (!txs_encode(e, value, &code))
+                txs_misfit_raise(c.misfit, c.index + i, c.offset, txs_float_value(value, e.value));
+            memcpy(skip(c.codes, i, 0).data, &code, txs_format_size(e.code));
+        } else {
+            memcpy(&code, skip(c.codes, i, 0).data, txs_format_size(e.code));
+            value = txs_decode(e, code);
+            memcpy(skip(c.values, i, 0).data, &value, txs_format_size(e.value));
         }
     }
 }
 
-void txs_route_write(const txs_route *route, txs_items image, const txs_items *source, size_t first,
-                     size_t count) {
-    run_route(route, image, source, first, count, count, FROM_IMAGE);
+static void run_conversion(txs_encoding e, column c, bool encode) {
+    TXS_WITH_FORMATS(e, convert_each(e, c, encode))
+}
+
+typedef enum way { FROM_IMAGE, INTO_IMAGE, INTO_ZEROED_IMAGE } way;
+
+static void run_on_block(const txs_route *route, const txs_move *m, txs_items image,
+                         txs_batch block, way how) {
+    const txs_items here = skip(image, 0, m->image),
+                    there = skip(block.source[m->plane], block.first, m->offset);
+    if (!m->encoding) {
+        run_move(m, how == FROM_IMAGE ? there : here, how == FROM_IMAGE ? here : there,
+                 block.count);
+        return;
+    }
+    const bool packs = route->from_buffer;
+    const column c = {packs ? there : here,
+                      packs ? here : there,
+                      block.count,
+                      block.index,
+                      route->origin + (packs ? m->offset : m->image),
+                      block.misfit};
+    run_conversion(*m->encoding, c, packs != (how == FROM_IMAGE));
+}
+
+static txs_batch part_of(txs_batch batch, size_t first, size_t most) {
+    return (txs_batch){batch.source, batch.first + first, txs_min(most, batch.count - first),
+                       batch.index + first, batch.misfit};
+}
+
+static bool is_one_copy(const txs_route *route) {
+    return route->move_count == 1 && !route->gaps && !route->coded;
+}
+
+/* The source has `known` records from the batch's first, which may be more than the batch. */
+static void run_route(const txs_route *route, txs_items image, txs_batch batch, size_t known,
+                      way how) {
+    const size_t count = batch.count;
+    const size_t most =
+        is_one_copy(route) ? count : block_records(txs_max(image.stride, route->size));
+    for (size_t done = 0; done < count; done += most) {
+        const txs_batch block = part_of(batch, done, most);
+        const size_t next = done + block.count;
+        const size_t share = txs_divide_up(txs_min(most, count - next), route->move_count);
+        if (how == INTO_ZEROED_IMAGE)
+            memset(skip(image, done, 0).data, 0, block.count * route->size);
+        for (size_t n = 0; n < route->move_count; n++) {
+            const txs_move *m = &route->moves[n];
+            const size_t ahead = next + n * share;
+            if (ahead < count) prefetch(route, image, ahead, txs_min(share, count - ahead));
+            if (n == 0 || m->plane != m[-1].plane)
+                prefetch(route, batch.source[m->plane], batch.first + next,
+                         txs_min(most, known - next));
+            run_on_block(route, m, skip(image, done, 0), block, how);
+        }
+    }
+}
+
+void txs_route_write(const txs_route *route, txs_items image, txs_batch batch) {
+    run_route(route, image, batch, batch.count, FROM_IMAGE);
 }
 
 /* An image with a stride of its own is always kept, so one that is zeroed is contiguous. */
-void txs_route_read(const txs_route *route, txs_items image, const txs_items *source, size_t first,
-                    size_t count, bool keep) {
-    run_route(route, image, source, first, count, count,
+void txs_route_read(const txs_route *route, txs_items image, txs_batch batch, bool keep) {
+    run_route(route, image, batch, batch.count,
               route->gaps && !keep ? INTO_ZEROED_IMAGE : INTO_IMAGE);
 }
 
@@ -97,21 +153,21 @@ __attribute__((flatten)) static uint64_t hash_each(txs_items packed, size_t size
     return sum;
 }
 
-uint64_t txs_route_digest(const txs_route *route, size_t index, const txs_items *source,
-                          size_t first, size_t count) {
+uint64_t txs_route_digest(const txs_route *route, txs_batch batch) {
     const txs_move *only = route->moves;
-    if (route->move_count == 1 && !route->gaps)
-        return hash_each(skip(source[only->plane], first, only->offset), route->size, index, count);
+    if (is_one_copy(route))
+        return hash_each(skip(batch.source[only->plane], batch.first, only->offset), route->size,
+                         batch.index, batch.count);
 
     _Alignas(64) unsigned char scratch[TXS_MAX_RECORD_SIZE];
     const txs_items packed = {scratch, route->size};
-    const size_t block = txs_min(block_records(route->size), sizeof scratch / route->size);
+    const size_t most = txs_min(block_records(route->size), sizeof scratch / route->size);
     uint64_t sum = 0;
-    for (size_t done = 0; done < count; done += block) {
-        const size_t records = txs_min(block, count - done);
-        run_route(route, packed, source, first + done, records, count - done,
+    for (size_t done = 0; done < batch.count; done += most) {
+        const txs_batch block = part_of(batch, done, most);
+        run_route(route, packed, block, batch.count - done,
                   route->gaps ? INTO_ZEROED_IMAGE : INTO_IMAGE);
-        sum += hash_each(packed, route->size, index + done, records);
+        sum += hash_each(packed, route->size, block.index, block.count);
     }
     return sum;
 }

@@ -10,18 +10,20 @@ typedef struct txs_items {
     size_t stride;
 } txs_items;
 
-/* In each of these, `source` has an entry for each plane of the route, and the `count` records
- * start at item `first` of the source and item 0 of the image. */
+/* Some records: `count` of them, from item `first` of the source and item 0 of the image. */
+typedef struct txs_batch {
+    const txs_items *source; /* an entry for each plane of the route */
+    size_t first, count;
+    size_t index;       /* of the first, in the whole */
+    txs_misfit *misfit; /* where to report a value that has no code */
+} txs_batch;
 
-void txs_route_write(const txs_route *route, txs_items image, const txs_items *source, size_t first,
-                     size_t count);
+void txs_route_write(const txs_route *route, txs_items image, txs_batch batch);
 
 /* Bits of the image that no move covers become zero, unless `keep` is set. */
-void txs_route_read(const txs_route *route, txs_items image, const txs_items *source, size_t first,
-                    size_t count, bool keep);
+void txs_route_read(const txs_route *route, txs_items image, txs_batch batch, bool keep);
 
-/* The digest of the records' packed images, given the first one's index in the whole. */
-uint64_t txs_route_digest(const txs_route *route, size_t index, const txs_items *source,
-                          size_t first, size_t count);
+/* The digest of the records' packed images. */
+uint64_t txs_route_digest(const txs_route *route, txs_batch batch);
 
 #endif

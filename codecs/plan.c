@@ -42,13 +42,27 @@ static txs_status apply_omit(planner *p, const char *omit) {
         p->chosen[i] = !p->chosen[i];
     }
     txs_fields_mask(fields, p->chosen, plan->mask);
+    return TXS_OK;
+}
+
+static txs_status apply_encodings(const planner *p, const char *encode) {
+    txs_plan *plan = p->plan;
+    if (encode && *encode)
+        TXS_TRY(
+            txs_encodings_parse(&plan->fields, p->chosen, encode, &plan->encodings, plan->encoded));
+    for (size_t byte = 0; byte < plan->size; byte++) {
+        const txs_encoding *e = plan->encoded[byte];
+        if (e)
+            memset(plan->mask + byte + txs_format_size(e->code), 0,
+                   txs_format_size(e->value) - txs_format_size(e->code));
+    }
     for (size_t byte = 0; byte < plan->size; byte++) plan->packed_size += plan->mask[byte] != 0;
     return plan->packed_size ? TXS_OK : TXS_REFUSE("the record has no members left to store");
 }
 
 /* Cuts a field's unclaimed bytes into atoms of at most `largest`, aligned from the field's start.
  */
-static void add_atoms(planner *p, const txs_field *field, size_t largest, bool is_float) {
+static void add_atoms(planner *p, const txs_field *field, size_t largest, txs_channels channels) {
     unsigned char *unclaimed = p->bits + field->offset;
     for (size_t at = 0; at < field->size; at++) {
         if (!unclaimed[at]) continue;
@@ -60,13 +74,27 @@ static void add_atoms(planner *p, const txs_field *field, size_t largest, bool i
         p->atoms[p->atom_count++] = (txs_atom){.offset = field->offset + at,
                                                .size = size,
                                                .unit = p->unit_count,
-                                               .is_float = is_float};
+                                               .channels = channels};
     }
 }
 
 static size_t natural_alignment(const txs_field *scalar) {
     if (scalar->bit_count) return 1;
     return scalar->kind == TXS_BYTES || scalar->kind == TXS_X87 ? 8 : scalar->size;
+}
+
+/* The channels that can filter a scalar as it is stored, or TXS_INTS if none can. */
+static txs_channels channels_of(const txs_plan *plan, const txs_field *scalar) {
+    txs_format format = TXS_F64;
+    if (!txs_field_format(scalar, &format)) return TXS_INTS;
+    if (plan->encoded[scalar->offset]) format = plan->encoded[scalar->offset]->code;
+    switch (format) {
+    case TXS_F32: return TXS_FLOATS;
+    case TXS_F16: return TXS_HALVES;
+    case TXS_UNORM16: return TXS_UNORM16S;
+    case TXS_UNORM8: return TXS_UNORM8S;
+    default: return TXS_INTS;
+    }
 }
 
 static bool same_top_level(const char *a, const char *b) {
@@ -87,33 +115,57 @@ static void find_atoms(planner *p) {
         for (const txs_field *inner = field; inner < fields->items + field->end; inner++) {
             if (!inner->scalar) continue;
             largest = txs_max(largest, natural_alignment(inner));
-            is_float &= inner->kind == TXS_FLOAT && inner->size == sizeof(float);
+            is_float &= channels_of(p->plan, inner) == TXS_FLOATS;
         }
         const bool anonymous_union = !field->scalar && !*field->path;
         if ((anonymous_union || !same_top_level(previous, field->path)) && p->bits[field->offset])
             p->unit_count++;
-        add_atoms(p, field, largest, is_float);
+        add_atoms(p, field, largest, is_float ? TXS_FLOATS : TXS_INTS);
         previous = field->path;
         i = field->end - 1;
     }
 }
 
-static txs_status apply_groups(planner *p, const char *groups) {
+static txs_status check_filterable(const txs_plan *plan, const txs_field *scalar) {
+    const char *problem =
+        scalar->in_union              ? "it is inside a union"
+        : !plan->mask[scalar->offset] ? "it is omitted"
+        : channels_of(plan, scalar) == TXS_INTS
+            ? "the hardware filters only floats, halves, and the codes f32, f16, unorm16 and unorm8"
+            : NULL;
+    return problem ? TXS_REFUSE("cannot filter %s: %s", scalar->path, problem) : TXS_OK;
+}
+
+/* Makes the atoms of the chosen fields a unit. To be filtered, each is marked with its channels. */
+static txs_status form_unit(planner *p, size_t first_group, bool filtered) {
     const txs_fields *fields = &p->plan->fields;
-    const size_t last_member = p->unit_count;
+    memset(p->bits, 0, p->plan->size);
+    for (size_t i = 0; i < fields->count && filtered; i++) {
+        const txs_field *field = &fields->items[i];
+        if (!p->chosen[i] || !field->scalar) continue;
+        TXS_TRY(check_filterable(p->plan, field));
+        p->bits[field->offset] = (unsigned char)channels_of(p->plan, field);
+    }
+    if (!filtered) txs_fields_mask(fields, p->chosen, p->bits);
+    p->unit_count++;
+    for (txs_atom *atom = p->atoms; atom < p->atoms + p->atom_count; atom++) {
+        if (!p->bits[atom->offset]) continue;
+        if (atom->unit >= first_group)
+            return TXS_REFUSE("the bytes of %s are in two groups",
+                              txs_fields_name(fields, atom->offset, 0xFF));
+        atom->unit = p->unit_count;
+        atom->filtered = filtered;
+        if (filtered) atom->channels = (txs_channels)p->bits[atom->offset];
+    }
+    return TXS_OK;
+}
+
+static txs_status apply_groups(planner *p, const char *groups, bool filtered) {
+    const size_t first_group = p->unit_count + 1;
     while (groups && *groups) {
         const size_t length = strcspn(groups, ";");
         TXS_TRY(choose(p, groups, length));
-        memset(p->bits, 0, p->plan->size);
-        txs_fields_mask(fields, p->chosen, p->bits);
-        p->unit_count++;
-        for (txs_atom *atom = p->atoms; atom < p->atoms + p->atom_count; atom++) {
-            if (!p->bits[atom->offset]) continue;
-            if (atom->unit > last_member)
-                return TXS_REFUSE("the bytes of %s are in two groups",
-                                  txs_fields_name(fields, atom->offset, p->bits[atom->offset]));
-            atom->unit = p->unit_count;
-        }
+        TXS_TRY(form_unit(p, first_group, filtered));
         groups += length + (groups[length] == ';');
     }
     return TXS_OK;
@@ -127,10 +179,10 @@ static void place_atoms(const planner *p) {
         if (i == 0 || atom->texel != atom[-1].texel) {
             place = plan->stored_size;
             plan->planes[plan->plane_count++] =
-                (txs_plan_plane){place, (int)atom->width, 0, 1, true};
+                (txs_plan_plane){place, (int)atom->width, 0, 1, atom->channels, atom->filtered};
             plan->stored_size += atom->width;
         }
-        plan->planes[plan->plane_count - 1].floats &= atom->is_float;
+        if (atom->channels == TXS_INTS) plan->planes[plan->plane_count - 1].channels = TXS_INTS;
         for (size_t byte = 0; byte < atom->size; byte++) plan->place[atom->offset + byte] = place++;
     }
 }
@@ -145,10 +197,14 @@ static void stack_planes(txs_plan *plan) {
         const size_t rows = txs_min(count - first, TXS_MAX_STACK);
         bool floats = true;
         while (next < plan->plane_count && plan->planes[next].offset / TXS_MAX_TEXEL < first + rows)
-            floats &= plan->planes[next++].floats;
+            floats &= plan->planes[next++].channels == TXS_FLOATS;
         for (size_t row = 0; row < rows; row++)
-            plan->planes[first + row] = (txs_plan_plane){
-                (first + row) * TXS_MAX_TEXEL, TXS_MAX_TEXEL, (int)row, (int)rows, floats};
+            plan->planes[first + row] = (txs_plan_plane){(first + row) * TXS_MAX_TEXEL,
+                                                         TXS_MAX_TEXEL,
+                                                         (int)row,
+                                                         (int)rows,
+                                                         floats ? TXS_FLOATS : TXS_INTS,
+                                                         0};
     }
     plan->plane_count = count;
     plan->stored_size = count * TXS_MAX_TEXEL;
@@ -158,7 +214,7 @@ static uint64_t fingerprint(const txs_plan *plan) {
     uint64_t hash = XXH64(plan->mask, plan->size, 0);
     hash = XXH64(plan->place, plan->size * sizeof *plan->place, hash);
     for (const txs_plan_plane *p = plan->planes; p < plan->planes + plan->plane_count; p++) {
-        const int facts[] = {p->width, p->row, p->rows};
+        const int facts[] = {p->width, p->row, p->rows, (int)p->texture};
         hash = XXH64(facts, sizeof facts, hash);
     }
     for (size_t i = 0; i < plan->fields.count; i++) {
@@ -166,6 +222,10 @@ static uint64_t fingerprint(const txs_plan *plan) {
         if (!field->scalar) continue;
         const uint64_t facts[] = {field->kind, field->offset, field->size, field->bit_offset,
                                   field->bit_count};
+        const txs_encoding *e = plan->encoded[field->offset];
+        if (e)
+            hash = XXH64((const double[]){e->code, e->saturate, e->low, e->high},
+                         4 * sizeof(double), hash);
         hash = XXH64(field->path, strlen(field->path), XXH64(facts, sizeof facts, hash));
     }
     return hash;
@@ -173,14 +233,19 @@ static uint64_t fingerprint(const txs_plan *plan) {
 
 static txs_status run_planner(planner *p, const txs_schema *schema) {
     TXS_TRY(apply_omit(p, schema->omit));
+    TXS_TRY(apply_encodings(p, schema->encode));
     find_atoms(p);
-    TXS_TRY(apply_groups(p, schema->groups));
+    TXS_TRY(apply_groups(p, schema->groups, false));
+    TXS_TRY(apply_groups(p, schema->filter, true));
     TXS_TRY(txs_atoms_fit(p->atoms, p->atom_count));
     place_atoms(p);
     txs_plan *plan = p->plan;
     for (size_t byte = 0; byte < plan->size; byte++)
         plan->held[plan->place[byte]] |= plan->mask[byte];
     if (schema->access == TXS_GATHER) stack_planes(plan);
+    plan->handle_count = plan->plane_count;
+    for (txs_plan_plane *plane = plan->planes; plane < plan->planes + plan->plane_count; plane++)
+        if (plane->texture) plane->texture = plan->handle_count++;
     plan->fingerprint = fingerprint(plan);
     return TXS_OK;
 }
@@ -190,19 +255,24 @@ txs_status txs_plan_create(const txs_schema *schema, txs_plan *plan) {
     TXS_TRY(txs_fields_create(schema, &plan->fields));
     if (schema->access != TXS_SWEEP && schema->access != TXS_GATHER)
         return TXS_REFUSE("access %d is neither TXS_SWEEP nor TXS_GATHER", (int)schema->access);
+    if (schema->access == TXS_GATHER && schema->filter && *schema->filter)
+        return TXS_REFUSE("cannot filter %s with gather access, which puts other rows between a "
+                          "cell's neighbours",
+                          schema->filter);
     plan->size = schema->size;
     plan->align = schema->align;
     plan->access = schema->access;
     plan->mask = calloc(plan->size, 1);
     plan->place = calloc(plan->size, sizeof *plan->place);
-    plan->held = calloc(txs_round_up(plan->size, TXS_MAX_TEXEL), 1);
-    plan->planes = calloc(txs_divide_up(plan->size, 4), sizeof *plan->planes);
+    plan->held = calloc(2 * plan->size + TXS_MAX_TEXEL, 1); /* a filtered half may take 4 bytes */
+    plan->encoded = calloc(plan->size, sizeof(const txs_encoding *));
+    plan->planes = calloc(plan->size / 2 + 1, sizeof *plan->planes);
     planner p = {.plan = plan,
                  .chosen = calloc(plan->fields.count, sizeof(bool)),
                  .bits = malloc(plan->size),
                  .atoms = calloc(plan->size, sizeof(txs_atom))};
-    const bool allocated =
-        plan->mask && plan->place && plan->held && plan->planes && p.chosen && p.bits && p.atoms;
+    const bool allocated = plan->mask && plan->place && plan->held && plan->encoded &&
+                           plan->planes && p.chosen && p.bits && p.atoms;
     const txs_status status = allocated ? run_planner(&p, schema) : TXS_NO_MEMORY("a plan");
     free(p.chosen);
     free(p.bits);
@@ -215,6 +285,8 @@ void txs_plan_free(txs_plan *plan) {
     free(plan->mask);
     free(plan->place);
     free(plan->held);
+    free((void *)plan->encoded);
+    free(plan->encodings);
     free(plan->planes);
     *plan = (txs_plan){0};
 }
@@ -231,7 +303,15 @@ size_t txs_plan_plane_at(const txs_plan *plan, size_t place) {
     return low;
 }
 
+int txs_channel_size(txs_channels channels) {
+    return channels == TXS_UNORM8S ? 1 : channels >= TXS_HALVES ? 2 : 4;
+}
+
 const char *txs_plan_format(const txs_plan_plane *plane) {
-    static const char *const names[2][3] = {{"int", "int2", "int4"}, {"float", "float2", "float4"}};
-    return names[plane->floats][plane->width / 8];
+    static const char *const names[][3] = {{"int", "int2", "int4"},
+                                           {"float", "float2", "float4"},
+                                           {"half2", "half4"},
+                                           {"ushort2", "ushort4"},
+                                           {"uchar4"}};
+    return names[plane->channels][plane->width / 8];
 }

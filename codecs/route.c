@@ -13,7 +13,7 @@ static void add_byte(txs_route *route, txs_move byte) {
     route->moved++;
     if (route->move_count) {
         txs_move *last = &route->moves[route->move_count - 1];
-        if ((last->mask & byte.mask) == 0xFF && last->plane == byte.plane &&
+        if ((last->mask & byte.mask) == 0xFF && !last->encoding && last->plane == byte.plane &&
             last->image + last->size == byte.image && last->offset + last->size == byte.offset) {
             last->size++;
             return;
@@ -22,25 +22,43 @@ static void add_byte(txs_route *route, txs_move byte) {
     route->moves[route->move_count++] = byte;
 }
 
+static void add_code(txs_route *route, txs_move code) {
+    route->coded = true;
+    route->moved += route->from_buffer ? code.size : txs_format_size(code.encoding->value);
+    route->moves[route->move_count++] = code;
+}
+
 /* Routes the `mask` bits of the `size` bytes that the buffer holds. */
-static txs_status add_routes(const txs_plan *plan, const unsigned char *mask, size_t size,
-                             txs_selection *s) {
+static txs_status add_routes(const txs_plan *plan, const unsigned char *mask, size_t origin,
+                             size_t size, txs_selection *s) {
     s->buffer_texels.moves = calloc(size, sizeof(txs_move));
     s->packed_texels.moves = calloc(size, sizeof(txs_move));
     s->packed_buffer.moves = calloc(size, sizeof(txs_move));
     if (!s->buffer_texels.moves || !s->packed_texels.moves || !s->packed_buffer.moves)
         return TXS_NO_MEMORY("a plan");
 
+    s->buffer_texels.origin = s->packed_texels.origin = s->packed_buffer.origin = origin;
+    s->packed_buffer.from_buffer = true;
     size_t packed = 0;
     for (size_t at = 0; at < size; at++) {
-        const unsigned char bits = mask[s->offset + at];
-        const size_t place = plan->place[s->offset + at];
+        const unsigned char bits = mask[origin + at];
+        const size_t place = plan->place[origin + at];
         const size_t plane = txs_plan_plane_at(plan, place);
         const size_t offset = place - plan->planes[plane].offset;
-        add_byte(&s->buffer_texels, (txs_move){at, plane, offset, 1, bits});
+        const txs_encoding *e = plan->encoded[origin + at];
+        if (e && bits) {
+            const size_t code = txs_format_size(e->code);
+            add_code(&s->buffer_texels, (txs_move){at, plane, offset, code, bits, e});
+            add_code(&s->packed_buffer, (txs_move){packed, 0, at, code, bits, e});
+            for (size_t k = 0; k < code; k++)
+                add_byte(&s->packed_texels, (txs_move){packed++, plane, offset + k, 1, bits, NULL});
+            at += txs_format_size(e->value) - 1;
+            continue;
+        }
+        add_byte(&s->buffer_texels, (txs_move){at, plane, offset, 1, bits, NULL});
         if (!bits) continue;
-        add_byte(&s->packed_texels, (txs_move){packed, plane, offset, 1, bits});
-        add_byte(&s->packed_buffer, (txs_move){packed, 0, at, 1, bits});
+        add_byte(&s->packed_texels, (txs_move){packed, plane, offset, 1, bits, NULL});
+        add_byte(&s->packed_buffer, (txs_move){packed, 0, at, 1, bits, NULL});
         packed++;
     }
     s->buffer_texels.size = size;
@@ -84,16 +102,15 @@ txs_status txs_selection_create(const txs_plan *plan, const char *members, const
                                 txs_selection *selection) {
     *selection = (txs_selection){.partial = plan->omits || members || array_of};
     if (members && array_of) return TXS_REFUSE("members and array_of cannot both be set");
-    if (!members && !array_of) return add_routes(plan, plan->mask, plan->size, selection);
+    if (!members && !array_of) return add_routes(plan, plan->mask, 0, plan->size, selection);
 
-    size_t size = plan->size;
+    size_t origin = 0, size = plan->size;
     bool *chosen = calloc(plan->fields.count, sizeof *chosen);
     unsigned char *mask = calloc(plan->size, 1);
     txs_status status = chosen && mask ? find_bits(plan, members ? members : array_of, chosen, mask)
                                        : TXS_NO_MEMORY("a list of members");
-    if (status == TXS_OK && array_of)
-        status = find_member(&plan->fields, array_of, &selection->offset, &size);
-    if (status == TXS_OK) status = add_routes(plan, mask, size, selection);
+    if (status == TXS_OK && array_of) status = find_member(&plan->fields, array_of, &origin, &size);
+    if (status == TXS_OK) status = add_routes(plan, mask, origin, size, selection);
     free(chosen);
     free(mask);
     return status;

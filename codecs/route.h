@@ -12,20 +12,23 @@ typedef struct txs_move {
     size_t image;
     size_t plane, offset; /* in the source; a buffer is a single plane */
     size_t size;
-    unsigned char mask; /* 0xFF for whole bytes */
+    unsigned char mask;           /* 0xFF for whole bytes */
+    const txs_encoding *encoding; /* if set, this moves one code, and the buffer has its value */
 } txs_move;
 
 typedef struct txs_route {
     size_t size, moved; /* bytes of the image, and those that the moves touch */
     bool gaps;          /* the image has bits that no move covers */
+    bool coded;         /* some moves have encodings */
+    bool from_buffer;   /* the source is a buffer */
+    size_t origin;      /* of what the buffer holds, within a record */
     txs_move *moves;
     size_t move_count; /* in the order of the image */
 } txs_route;
 
 /* The members that a call works on, and the three routes between their forms. */
 typedef struct txs_selection {
-    size_t offset; /* of what the buffer holds, within a record */
-    bool partial;  /* some members are left out */
+    bool partial;                                          /* some members are left out */
     txs_route buffer_texels, packed_texels, packed_buffer; /* each named image, then source */
 } txs_selection;
 

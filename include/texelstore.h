@@ -26,6 +26,7 @@ typedef enum txs_status {
     TXS_ERROR_MISMATCH, /* a store and a buffer hold different records */
     TXS_ERROR_ARGUMENT, /* the call was refused */
     TXS_ERROR_INDEX,    /* an accessor was given an index out of range */
+    TXS_ERROR_VALUE,    /* a value does not fit its member's encoding */
     TXS_ERROR_MEMORY,   /* out of host or device memory */
     TXS_ERROR_DEVICE    /* no such GPU, or CUDA failed */
 } txs_status;
@@ -93,6 +94,9 @@ typedef struct txs_schema {
     const char *omit;   /* members to leave out, as "scratch,links.next"; or NULL */
     const char *groups; /* members to keep together, as "x,y,z;vx,vy,vz"; or NULL */
     txs_access access;
+    const char
+        *encode; /* shorter codes for floats, as "pos=unorm32:0:40,vel=f16:saturate"; or NULL */
+    const char *filter; /* members for hardware filtering, grouped as in `groups`; or NULL */
 } txs_schema;
 
 /* ---- Shapes and parts ---- */
@@ -166,8 +170,9 @@ typedef struct txs_store_info {
 
 TXS_API txs_store_info txs_store_describe(const txs_store *store);
 
-/* Waits for `stream`. Like every call that waits, it then returns TXS_ERROR_INDEX if an accessor
- * has been given an index out of range since the last report. */
+/* Waits for `stream`. Like every call that waits, it then reports what has gone wrong since the
+ * last report: TXS_ERROR_INDEX for an accessor's index, or TXS_ERROR_VALUE for a value that was
+ * stored. */
 TXS_API txs_status txs_store_wait(const txs_store *store, txs_stream stream);
 
 typedef struct txs_dim3 {
@@ -207,7 +212,8 @@ typedef struct txs_transfer {
     bool async;
 } txs_transfer;
 
-/* Copies records into the store. After TXS_ERROR_DEVICE the part's contents are unspecified. */
+/* Copies records into the store. After TXS_ERROR_VALUE it holds all of them, with the nearest code
+ * for each value that does not fit. After TXS_ERROR_DEVICE the part's contents are unspecified. */
 TXS_API txs_status txs_store_upload(txs_store *store, const void *data, size_t size,
                                     const txs_transfer *transfer);
 
@@ -217,14 +223,15 @@ TXS_API txs_status txs_store_download(const txs_store *store, void *data, size_t
                                       const txs_transfer *transfer);
 
 /* Sets every record of the part from one record in host memory, or one member with `array_of`.
- * `value` may be reused as soon as the call returns. */
+ * `value` may be reused as soon as the call returns. If it does not fit, nothing changes. */
 TXS_API txs_status txs_store_fill(txs_store *store, const void *value, size_t size,
                                   const txs_transfer *transfer);
 
 /* ---- Validation ---- */
 
 /* A digest is the sum of XXH64(packed record i, seed = i * 0x9E3779B97F4A7C15), where i is the
- * index in the whole, so the digests of parts add up. These three calls wait. */
+ * index in the whole, so the digests of parts add up. An encoded member counts as its
+ * code, and a buffer's value that has none gives TXS_ERROR_VALUE. These three calls wait. */
 
 /* Computes a part's digest on the store's device. */
 TXS_API txs_status txs_store_digest(const txs_store *store, const txs_transfer *transfer,

@@ -5,7 +5,7 @@
 #ifndef TXS_BULK_H
 #define TXS_BULK_H
 
-#include <texelstore/texel.h>
+#include <texelstore/encoding.h>
 
 enum {
     TXS_BLOCK_BITS = 7,
@@ -14,6 +14,7 @@ enum {
     TXS_STRIPE = 32,                 /* bytes that XXH64 takes at a time */
     TXS_WINDOW_BYTES = 256,
     TXS_WINDOW_PIECES = 32,
+    TXS_WINDOW_CONVERSIONS = 16,
     TXS_TABLE_WINDOWS = 16, /* with this many pieces, they fit a kernel's 4 KiB of arguments */
     TXS_TABLE_PIECES = 64,
     TXS_WIDTHS = 3, /* 16, 8 and 4 */
@@ -29,14 +30,24 @@ typedef struct txs_piece {
     uint16_t owned;   /* a bit for each byte that holds nothing else, and so may be overwritten */
     uint8_t whole;    /* a bit for each channel that is four consecutive bytes of the window, */
     uint8_t aligned;  /* and for each of those that is a word of shared memory */
+    uint8_t halves;   /* for each channel that is made of one or two aligned pairs of bytes */
     uint8_t row, rows;
     bool paired; /* this and the next piece are whole texels, in one sector of a stack */
 } txs_piece;
+
+/* Consecutive scalars with one encoding. */
+typedef struct txs_conversion {
+    txs_encoding encoding;
+    int32_t at;      /* the first one's place in the window; a packed code may begin before it */
+    uint16_t source; /* and its offset in the buffer's record */
+    uint16_t count;
+} txs_conversion;
 
 /* As much of a record's image as a kernel takes at once. */
 typedef struct txs_window {
     uint32_t offset, size;
     uint32_t bounds[TXS_WIDTHS + 1]; /* of its pieces of 16-byte texels, then of 8, then of 4 */
+    uint16_t conversions[2];         /* and of its conversions */
 } txs_window;
 
 /* A box of records, cut into tiles. The third axis is z, or the layer. */
@@ -75,19 +86,35 @@ typedef struct txs_copy_args {
     txs_piece pieces[TXS_WINDOW_PIECES];
 } txs_copy_args;
 
+/* What a kernel needs to name a record, or a member. */
+typedef struct txs_reporting {
+    uint64_t index, index_step[3]; /* in the whole: of record (0, 0, 0), and along each axis */
+    uint32_t origin;               /* of what the buffer holds, within a record */
+    txs_misfit *misfit;
+} txs_reporting;
+
+/* Only the kernels that encode and decode take all of this. */
+typedef struct txs_coded_args {
+    txs_copy_args copy;
+    txs_reporting reporting;
+    txs_conversion conversions[TXS_WINDOW_CONVERSIONS];
+} txs_coded_args;
+
 typedef struct txs_digest_args {
     txs_tiling tiling;
-    uint64_t seed, seed_step[3]; /* of record (0, 0, 0), and along each axis */
-    uint32_t size;               /* of a packed record */
-    uint32_t image_pitch;        /* in shared memory */
-    uint32_t alignment;          /* of the records, when they are in a buffer */
+    txs_reporting reporting;
+    uint32_t size;        /* of a packed record */
+    uint32_t image_pitch; /* in shared memory */
+    uint32_t alignment;   /* of the records, when they are in a buffer */
     uint32_t window_count;
     unsigned long long *sum;
     txs_window windows[TXS_TABLE_WINDOWS];
     txs_piece pieces[TXS_TABLE_PIECES];
-    /* Tables that outgrow those are in device memory, for a kernel with a grip of 1. */
+    /* Tables that outgrow those, or have conversions, are in device memory, for a kernel with a
+     * grip of 1. */
     const txs_window *far_windows;
     const txs_piece *far_pieces;
+    const txs_conversion *far_conversions;
 } txs_digest_args;
 
 /* A digest kernel's source is a txs_surface, or this. */

@@ -2,7 +2,7 @@
 #ifndef TXS_COPY_CUH
 #define TXS_COPY_CUH
 
-#include "kernels/pieces.cuh"
+#include "kernels/convert.cuh"
 
 #include <cuda_pipeline_primitives.h>
 
@@ -152,6 +152,23 @@ DEVICE void share_pattern(const txs_copy_args *a) {
             a->pattern[threadIdx.x];
 }
 
+/* The images now hold codes, so the rare values that did not fit are read from the buffer again. */
+DEVICE void report_misfits(const txs_coded_args *a, kernel_form form) {
+    const txs_tiling *t = &a->copy.tiling;
+    const block_tile tile = find_tile(t);
+    const thread_slot s = find_slot(t, &tile, form.source);
+    ROLLED (uint32_t turn = s.first; turn < s.first + s.turns; turn++) {
+        const uint32_t along = turn << t->turn_bits;
+        const uint64_t record =
+            find_run(&a->copy, &tile, s.at[0] + along, s.at[1], s.at[2]).address -
+            a->copy.window.offset;
+        ROLLED (uint32_t n = 0; n < a->copy.window.conversions[1]; n++)
+            ROLLED (uint32_t k = 0; k < a->conversions[n].count; k++)
+                encode_from_buffer(&a->conversions[n], k, record,
+                                   index_of(&a->reporting, &tile, &s) + along, &a->reporting);
+    }
+}
+
 DEVICE void import_tile(const txs_copy_args *a, kernel_form form) {
     const block_tile tile = find_tile(&a->tiling);
     if (a->mode == TXS_COPY_FILL) share_pattern(a); /* the tile is empty, so this is every image */
@@ -163,7 +180,9 @@ DEVICE void import_tile(const txs_copy_args *a, kernel_form form) {
     const held_records held = hold_records(a, &tile, form);
     __pipeline_wait_prior(0);
     __syncthreads();
+    const bool fit = !form.coded || convert_window(a, &held, true, form);
     store_window(&a->window, a->pieces, &held, form);
+    if (!fit) report_misfits((const txs_coded_args *)a, form);
 }
 
 DEVICE void export_tile(const txs_copy_args *a, kernel_form form) {
@@ -176,6 +195,7 @@ DEVICE void export_tile(const txs_copy_args *a, kernel_form form) {
         __syncthreads();
     }
     load_window(&a->window, a->pieces, &held, form);
+    if (form.coded) convert_window(a, &held, false, form);
     __syncthreads();
     ROLLED (uint32_t n = threadIdx.x; n < chunk_count(a); n += TXS_BLOCK) {
         const linear_chunk chunk = find_chunk(a, &tile, n);

@@ -3,10 +3,26 @@
 #ifndef TXS_DIGEST_CUH
 #define TXS_DIGEST_CUH
 
-#include "kernels/pieces.cuh"
+#include "codecs/digest.h"
+#include "kernels/convert.cuh"
 #include "kernels/xxh64.cuh"
 
 DEVICE uint64_t shared_pair(uint32_t offset) { return *(const uint64_t *)shared_at(offset); }
+
+/* Adds to a window the codes of a buffer's record, or those bytes of them that lie in it. */
+DEVICE void encode_window(const txs_digest_args *a, const txs_window *w, const held_records *held) {
+    ROLLED (uint32_t n = w->conversions[0]; n < w->conversions[1] && held->cell->valid; n++) {
+        const txs_conversion *run = &a->far_conversions[n];
+        const uint32_t size = txs_format_size(run->encoding.code);
+        ROLLED (uint32_t k = 0, at = run->at; k < run->count; k++) {
+            const uint32_t code =
+                encode_from_buffer(run, k, *held->address, held->index, &a->reporting);
+            for (int byte = 0; byte < (int)size; byte++, at++)
+                if (at < w->size)
+                    *shared_at(*held->image + at) = (unsigned char)byte_of(code, byte);
+        }
+    }
+}
 
 /* Loads each window and hashes its stripes. Returns where the tail begins in the last window. */
 DEVICE uint32_t hash_stripes(const txs_digest_args *a, const held_records *held, uint64_t *hash,
@@ -17,17 +33,20 @@ DEVICE uint32_t hash_stripes(const txs_digest_args *a, const held_records *held,
     ROLLED (uint32_t n = 0; n < a->window_count; n++) {
         const txs_window *w = form.grip == 1 ? &a->far_windows[n] : &a->windows[n];
         load_window(w, form.grip == 1 ? a->far_pieces : a->pieces, held, form);
+        if (form.grip == 1 && form.source == TXS_SOURCE_BUFFER) encode_window(a, w, held);
         ROLLED (at = 0; at + TXS_STRIPE <= w->size; at += TXS_STRIPE)
             EACH_HELD (r)
                 UNROLLED (int i = 0; i < 4; i++)
                     lanes[r][i] = xxh_round(lanes[r][i], shared_pair(held->image[r] + at + 8 * i));
     }
-    EACH_HELD (r) hash[r] = xxh_merge_lanes(lanes[r]);
+    EACH_HELD (r)
+        hash[r] = form.grip == 1 && a->size < TXS_STRIPE ? xxh_start_short(hash[r])
+                                                         : xxh_merge_lanes(lanes[r]);
     return at;
 }
 
-/* Turns the held records' seeds into their hashes. A thread holds TXS_LOADS records exactly when
- * they are shorter than a stripe. */
+/* Turns the held records' seeds into their hashes. A thread holds TXS_LOADS records only if they
+ * are shorter than a stripe, and 2 only if they are not. */
 DEVICE void hash_records(const txs_digest_args *a, const held_records *held, uint64_t *hash,
                          kernel_form form) {
     const uint32_t *image = held->image;
@@ -47,7 +66,7 @@ DEVICE void hash_records(const txs_digest_args *a, const held_records *held, uin
         EACH_HELD (r) hash[r] = xxh_add_4(hash[r], *shared_word(image[r] + at));
         at += 4;
     }
-    ROLLED (; form.grain == 1 && at < end; at++)
+    ROLLED (; at < end; at++)
         EACH_HELD (r) hash[r] = xxh_add_1(hash[r], *shared_at(image[r] + at));
     EACH_HELD (r) hash[r] = xxh_finish(hash[r]);
 }
@@ -66,11 +85,9 @@ DEVICE void digest_tile(const txs_digest_args *a, kernel_form form) {
     const block_tile tile = find_tile(&a->tiling);
     const thread_slot s = find_slot(&a->tiling, &tile, form.source);
     const uint32_t turn_bits = a->tiling.turn_bits;
-    uint64_t seed = a->seed, address = tile.address;
-    UNROLLED (int axis = 0; axis < 3; axis++) {
-        seed += (tile.origin[axis] + s.at[axis]) * a->seed_step[axis];
-        address += s.at[axis] * a->tiling.pitch[axis];
-    }
+    size_t index = index_of(&a->reporting, &tile, &s);
+    uint64_t seed = index * TXS_SEED_STEP, address = tile.address;
+    UNROLLED (int axis = 0; axis < 3; axis++) address += s.at[axis] * a->tiling.pitch[axis];
     held_records held;
     held.alignment = a->alignment;
     EACH_HELD (r)
@@ -86,7 +103,9 @@ DEVICE void digest_tile(const txs_digest_args *a, kernel_form form) {
             held.address[r] = address;
             hash[r] = seed;
             any |= held.cell[r].valid;
-            seed += a->seed_step[0] << turn_bits;
+            held.index = index;
+            index += 1U << turn_bits;
+            seed += TXS_SEED_STEP << turn_bits;
             address += a->tiling.pitch[0] << turn_bits;
         }
 

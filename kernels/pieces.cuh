@@ -9,7 +9,8 @@ typedef struct held_records {
     txs_cell cell[TXS_LOADS];
     uint32_t image[TXS_LOADS];   /* in shared memory */
     uint64_t address[TXS_LOADS]; /* when the source is a buffer, */
-    uint32_t alignment;          /* and what they are aligned to */
+    size_t index;                /* of the last of them in the whole, */
+    uint32_t alignment;          /* and what the records are aligned to */
 } held_records;
 
 /* A loop must have a constant bound to unroll before inlining, and so keep arrays in registers. */
@@ -33,6 +34,7 @@ DEVICE uint32_t shared_start(void) { return (uint32_t)__cvta_generic_to_shared(s
 DEVICE unsigned char *shared_at(uint32_t address) {
     return (unsigned char *)__cvta_shared_to_generic(address);
 }
+DEVICE uint16_t *shared_half(uint32_t address) { return (uint16_t *)shared_at(address); }
 DEVICE uint32_t *shared_word(uint32_t address) { return (uint32_t *)shared_at(address); }
 
 DEVICE uint32_t byte_of(uint32_t word, int k) { return word >> (8 * k) & 0xFF; }
@@ -87,6 +89,14 @@ DEVICE void scatter_piece(const uint32_t texel[][4], const txs_piece *piece, int
             EACH_HELD (r) *shared_word(held->image[r] + at) = texel[r][c];
             continue;
         }
+        if (form.coded && piece->halves >> c & 1) {
+            UNROLLED (int k = 0; k < 4; k += 2)
+                if (byte_of(piece->mask[c], k))
+                    EACH_HELD (r)
+                        *shared_half(held->image[r] + byte_of(at, k)) =
+                            (uint16_t)(texel[r][c] >> (8 * k));
+            continue;
+        }
         if (form.grain == 4) continue;
         if (piece->whole >> c & 1) {
             EACH_HELD (r)
@@ -138,6 +148,13 @@ DEVICE void gather_piece(uint32_t texel[][4], const txs_piece *piece, int width,
         const uint32_t at = piece->at[c];
         if (piece->aligned >> c & 1) {
             EACH_HELD (r) texel[r][c] = *shared_word(held->image[r] + at);
+            continue;
+        }
+        if (form.coded && piece->halves >> c & 1) {
+            EACH_HELD (r)
+                texel[r][c] = (*shared_half(held->image[r] + byte_of(at, 0)) |
+                               (uint32_t)*shared_half(held->image[r] + byte_of(at, 2)) << 16) &
+                              piece->mask[c];
             continue;
         }
         const uint32_t each = piece->whole >> c & 1 ? at * 0x01010101U + 0x03020100U : at;

@@ -11,6 +11,7 @@
 /* What a kernel is built for. These are literals, which inlining folds away. */
 typedef struct kernel_form {
     int source, grip, grain;
+    bool coded;
 } kernel_form;
 
 typedef struct block_tile {

@@ -22,7 +22,6 @@ enum {
 };
 
 typedef struct host_store {
-    txs_fault fault;
     void *memory;
     txs_items planes[];
 } host_store;
@@ -63,6 +62,23 @@ static bool next_run(runs *r, run *next) {
     return true;
 }
 
+/* A run as a batch whose source is a store's planes; or, with none, its buffer. */
+static txs_batch batch_of(const txs_job *job, const txs_items *planes, const run *r) {
+    return (txs_batch){planes ? planes : &r->buffer, planes ? r->index : 0, r->count, r->index,
+                       job->misfit};
+}
+
+txs_misfit txs_host_pack(const txs_job *job, const void *item, void *packed) {
+    const txs_route *route = &job->selection->packed_buffer;
+    const txs_items source = {(unsigned char *)item, 0};
+    txs_misfit misfit = {0};
+    txs_route_read(
+        route, (txs_items){packed, route->size},
+        (txs_batch){&source, 0, 1, txs_shape_index(job->shape, job->regions.items), &misfit},
+        false);
+    return misfit;
+}
+
 /* An ordinary store would first fetch its line, and the GPU would then have to take it back. */
 static void copy_past_cache(unsigned char *to, const unsigned char *from, size_t size) {
     size_t done = 0;
@@ -90,9 +106,9 @@ void txs_host_stage(const txs_job *job, const txs_region *region, void *array, b
     runs rows = runs_of(job->shape, region);
     for (run r; next_run(&rows, &r); image.data += r.count * image.stride) {
         if (direction == TXS_DOWN)
-            txs_route_write(route, image, &r.buffer, 0, r.count);
+            txs_route_write(route, image, batch_of(job, NULL, &r));
         else if (packed || r.buffer.stride != image.stride)
-            txs_route_read(route, image, &r.buffer, 0, r.count, false);
+            txs_route_read(route, image, batch_of(job, NULL, &r), false);
         else
             copy_past_cache(image.data, r.buffer.data, r.count * image.stride);
     }
@@ -109,23 +125,28 @@ typedef struct task {
 } task;
 
 static uint64_t upload_run(const task *t, run r) {
-    txs_route_write(&t->job->selection->buffer_texels, r.buffer, t->planes, r.index, r.count);
+    txs_route_write(&t->job->selection->buffer_texels, r.buffer, batch_of(t->job, t->planes, &r));
+    return 0;
+}
+
+/* The job's pitches are all zero, so every record comes from the one value. */
+static uint64_t fill_run(const task *t, run r) {
+    txs_route_write(&t->job->selection->packed_texels, r.buffer, batch_of(t->job, t->planes, &r));
     return 0;
 }
 
 static uint64_t download_run(const task *t, run r) {
-    txs_route_read(&t->job->selection->buffer_texels, r.buffer, t->planes, r.index, r.count,
+    txs_route_read(&t->job->selection->buffer_texels, r.buffer, batch_of(t->job, t->planes, &r),
                    t->job->keep);
     return 0;
 }
 
 static uint64_t digest_store_run(const task *t, run r) {
-    return txs_route_digest(&t->job->selection->packed_texels, r.index, t->planes, r.index,
-                            r.count);
+    return txs_route_digest(&t->job->selection->packed_texels, batch_of(t->job, t->planes, &r));
 }
 
 static uint64_t digest_buffer_run(const task *t, run r) {
-    return txs_route_digest(&t->job->selection->packed_buffer, r.index, &r.buffer, 0, r.count);
+    return txs_route_digest(&t->job->selection->packed_buffer, batch_of(t->job, NULL, &r));
 }
 
 static txs_status work(void *shared, unsigned worker) {
@@ -206,9 +227,8 @@ static txs_status copy(const txs_store *store, const txs_job *job, txs_direction
                             .action = direction == TXS_UP ? upload_run : download_run});
 }
 
-/* The job's pitches are all zero, so every record comes from the one value. */
 static txs_status fill(const txs_store *store, const txs_job *job) {
-    return copy(store, job, TXS_UP);
+    return run_task(&(task){.job = job, .planes = planes_of(store), .action = fill_run});
 }
 
 static txs_status digest(const txs_store *store, const txs_job *job, uint64_t *result) {
@@ -217,15 +237,13 @@ static txs_status digest(const txs_store *store, const txs_job *job, uint64_t *r
 }
 
 static void view(const txs_store *store, txs_view *result, uint64_t *handles) {
-    host_store *host = store->state;
-    result->fault = result->host_fault = &host->fault;
+    (void)result;
     for (size_t i = 0; i < store->plan.plane_count; i++)
-        handles[i] = (uintptr_t)host->planes[i].data;
+        handles[i] = (uintptr_t)planes_of(store)[i].data;
 }
 
 static txs_status wait(const txs_store *store, txs_stream stream, txs_fault *fault) {
-    (void)stream;
-    txs_fault_take(&((host_store *)store->state)->fault, fault);
+    (void)store, (void)stream, (void)fault;
     return TXS_OK;
 }
 

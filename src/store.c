@@ -6,7 +6,6 @@
 #include "src/cuda/cuda.h"
 #include "src/host.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 static txs_status allocate(txs_store *store, txs_shape shape, int device) {
@@ -14,6 +13,8 @@ static txs_status allocate(txs_store *store, txs_shape shape, int device) {
     store->device = device;
     store->backend = device == TXS_DEVICE_HOST ? &txs_host_backend : txs_cuda_backend;
     store->state = NULL;
+    store->host_fault = (txs_fault){.kind = TXS_FAULT_NONE};
+    store->pending = &store->host_fault;
     return store->backend->create(store);
 }
 
@@ -80,37 +81,10 @@ txs_status txs_store_view(const txs_store *store, uint64_t plan_fingerprint, int
     if ((side == TXS_ON_HOST) != (store->device == TXS_DEVICE_HOST))
         return TXS_REFUSE("the view is for the %s, but the store is on the %s", sides[side],
                           sides[!side]);
-    *view = (txs_view){.shape = store->shape};
+    *view =
+        (txs_view){.shape = store->shape, .fault = store->pending, .host_fault = store->pending};
     store->backend->view(store, view, handles);
     return TXS_OK;
-}
-
-void txs_fault_take(txs_fault *pending, txs_fault *fault) {
-    if (__atomic_load_n(&pending->kind, __ATOMIC_ACQUIRE) == TXS_FAULT_NONE) return;
-    memcpy(fault->index, pending->index, sizeof fault->index);
-    fault->kind = __atomic_exchange_n(&pending->kind, TXS_FAULT_NONE, __ATOMIC_ACQ_REL);
-}
-
-txs_status txs_store_wait(const txs_store *store, txs_stream stream) {
-    if (!store) return TXS_REFUSE("store is NULL");
-    txs_fault fault = {TXS_FAULT_NONE, {0}};
-    TXS_TRY(store->backend->wait(store, stream, &fault));
-    const int64_t *at = fault.index;
-    char index[TXS_SHAPE_TEXT], shape[TXS_SHAPE_TEXT];
-    switch (fault.kind) {
-    case TXS_FAULT_NONE: return TXS_OK;
-    case TXS_FAULT_LAYER:
-        return TXS_FAIL(TXS_ERROR_INDEX, "a view was asked for layer %" PRId64 " of %zu", at[0],
-                        store->shape.layers);
-    case TXS_FAULT_ELEMENT:
-        return TXS_FAIL(TXS_ERROR_INDEX,
-                        "an accessor was given subscript %" PRId64 " of an array of %" PRId64,
-                        at[0], at[1]);
-    default:
-        return TXS_FAIL(TXS_ERROR_INDEX, "an accessor was given index (%s), outside extent %s",
-                        txs_index_text(at, store->shape.rank, ", ", index),
-                        txs_shape_text(store->shape, shape));
-    }
 }
 
 /* An array lies in memory in tiles of 64 bytes by 8 rows, and a block takes whole tiles of the

@@ -14,10 +14,11 @@ typedef struct txs_backend {
     txs_status (*create)(txs_store *store);
     void (*destroy)(txs_store *store);
     txs_status (*copy)(const txs_store *store, const txs_job *job, txs_direction direction);
+    /* The job's buffer is one packed record. */
     txs_status (*fill)(const txs_store *store, const txs_job *job);
     txs_status (*digest)(const txs_store *store, const txs_job *job, uint64_t *digest);
     void (*view)(const txs_store *store, txs_view *view, uint64_t *handles);
-    /* Waits for the stream, then takes the fault, if there is one. */
+    /* Waits for the stream, then takes any fault that was raised on a GPU. */
     txs_status (*wait)(const txs_store *store, txs_stream stream, txs_fault *fault);
 } txs_backend;
 
@@ -28,6 +29,7 @@ struct txs_store {
     int device;
     const txs_backend *backend;
     void *state;
+    txs_fault host_fault, *pending; /* a pointer to that, which a const store can still write */
 };
 
 /* Makes a store with another's plan. It borrows that plan, and ends with its back end's destroy. */
@@ -40,8 +42,8 @@ txs_status txs_store_job(const txs_store *store, txs_buffer buffer, const txs_tr
 /* Runs an upload or a download, wherever the buffer is. */
 txs_status txs_store_copy(const txs_store *store, const txs_job *job, txs_direction direction);
 
-/* Moves a fault that was raised on the host, if there is one, to `fault`. */
-void txs_fault_take(txs_fault *pending, txs_fault *fault);
+/* TXS_ERROR_VALUE, with a message that ends in `outcome`; or TXS_OK if there is no misfit. */
+txs_status txs_misfit_refuse(const txs_plan *plan, txs_misfit misfit, const char *outcome);
 
 /* Turns TXS_DEVICE_DEFAULT into a device, and refuses one that is not there. */
 txs_status txs_device_resolve(int *device);

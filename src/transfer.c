@@ -2,7 +2,7 @@
 #include "codecs/error.h"
 #include "codecs/numbers.h"
 #include "src/cuda/cuda.h"
-#include "src/store.h"
+#include "src/host.h"
 
 #include <stdlib.h>
 
@@ -10,10 +10,11 @@ enum { RELAY_BYTES = 16 << 20, RELAY_EXTENT = 2048 };
 
 txs_status txs_store_job(const txs_store *store, txs_buffer buffer, const txs_transfer *transfer,
                          txs_job *job) {
-    if (store)
-        return txs_job_create(&store->plan, &store->whole, store->shape, buffer, transfer, job);
     *job = (txs_job){.count = 0};
-    return TXS_REFUSE("store is NULL");
+    if (!store) return TXS_REFUSE("store is NULL");
+    TXS_TRY(txs_job_create(&store->plan, &store->whole, store->shape, buffer, transfer, job));
+    job->misfit = &store->pending->misfit;
+    return TXS_OK;
 }
 
 /* The job of moving one region. The caller's stream belongs to the store, not to a relay. */
@@ -31,6 +32,19 @@ static txs_job job_for(const txs_job *job, const txs_store *store, txs_region re
     return one;
 }
 
+/* Reports a relay's misfit as the store's, at the record that the box's place makes it. */
+static txs_status pass_on_misfit(const txs_store *relay, const txs_job *job, txs_region box) {
+    txs_fault fault = {.kind = TXS_FAULT_NONE};
+    TXS_TRY(relay->backend->wait(relay, NULL, &fault));
+    if (!fault.misfit.rank) return TXS_OK;
+    const txs_region whole = txs_shape_region(relay->shape);
+    const txs_regions record = txs_region_range(&whole, txs_misfit_index(fault.misfit), 1);
+    for (int axis = 0; axis < TXS_AXES; axis++) box.origin[axis] += record.items->origin[axis];
+    txs_misfit_raise(job->misfit, txs_shape_index(job->shape, &box),
+                     txs_misfit_offset(fault.misfit), fault.misfit.value);
+    return TXS_OK;
+}
+
 /* Takes one box between `store` and the buffer, by way of `relay` and host memory. */
 static txs_status relay_box(const txs_store *store, const txs_store *relay, const txs_job *job,
                             txs_region box, void *scratch, txs_direction direction) {
@@ -45,6 +59,7 @@ static txs_status relay_box(const txs_store *store, const txs_store *relay, cons
 
     if (direction == TXS_UP) {
         TXS_TRY(relay->backend->copy(relay, &far, TXS_UP));
+        TXS_TRY(pass_on_misfit(relay, job, near.box));
         TXS_TRY(relay->backend->copy(relay, &middle, TXS_DOWN));
         return store->backend->copy(store, &near, TXS_UP);
     }
@@ -121,11 +136,21 @@ txs_status txs_store_download(const txs_store *store, void *data, size_t size,
     return copy(store, data, size, transfer, TXS_DOWN);
 }
 
+static txs_status fill(const txs_store *store, txs_job job) {
+    if (job.location.ordered) TXS_TRY(txs_cuda_wait(job.stream));
+    unsigned char packed[TXS_MAX_RECORD_SIZE];
+    txs_misfit misfit = txs_host_pack(&job, txs_region_data(&job.box), packed);
+    TXS_TRY(txs_misfit_refuse(&store->plan, misfit, "the store is unchanged"));
+    job.location = (txs_location){.memory = TXS_PAGEABLE};
+    for (size_t i = 0; i < job.regions.count; i++) job.regions.items[i].address = (uintptr_t)packed;
+    return store->backend->fill(store, &job);
+}
+
 txs_status txs_store_fill(txs_store *store, const void *value, size_t size,
                           const txs_transfer *transfer) {
     txs_job job;
     txs_status status =
         txs_store_job(store, (txs_buffer){TXS_BUFFER_OF_ONE, value, size}, transfer, &job);
-    if (status == TXS_OK && job.count) status = store->backend->fill(store, &job);
+    if (status == TXS_OK && job.count) status = fill(store, job);
     return finish(store, &job, status);
 }

@@ -10,12 +10,16 @@ static txs_status digest_store(const txs_store *store, const txs_job *job, uint6
     return job->count ? store->backend->digest(store, job, digest) : TXS_OK;
 }
 
-static txs_status digest_buffer(const txs_job *job, uint64_t *digest) {
+static txs_status digest_buffer(const txs_plan *plan, txs_job job, uint64_t *digest) {
     *digest = 0;
-    if (!job->count) return TXS_OK;
-    const txs_memory memory = job->location.memory;
-    return memory == TXS_ON_DEVICE || memory == TXS_MANAGED ? txs_cuda_digest_buffer(job, digest)
-                                                            : txs_host_digest_buffer(job, digest);
+    if (!job.count) return TXS_OK;
+    txs_misfit misfit = {0};
+    job.misfit = &misfit;
+    const txs_memory memory = job.location.memory;
+    TXS_TRY(memory == TXS_ON_DEVICE || memory == TXS_MANAGED
+                ? txs_cuda_digest_buffer(&job, digest)
+                : txs_host_digest_buffer(&job, digest));
+    return txs_misfit_refuse(plan, misfit, "so the buffer has no digest");
 }
 
 txs_status txs_store_digest(const txs_store *store, const txs_transfer *transfer,
@@ -40,7 +44,7 @@ txs_status txs_buffer_digest(const txs_schema *schema, txs_shape shape, const vo
     if (status == TXS_OK) status = txs_selection_create(&plan, NULL, NULL, &whole);
     if (status == TXS_OK) status = txs_shape_check(shape, plan.size);
     if (status == TXS_OK) status = txs_job_create(&plan, &whole, shape, buffer, transfer, &job);
-    if (status == TXS_OK) status = digest_buffer(&job, digest);
+    if (status == TXS_OK) status = digest_buffer(&plan, job, digest);
     txs_job_free(&job);
     txs_selection_free(&whole);
     txs_plan_free(&plan);
@@ -56,7 +60,7 @@ static txs_status digest_both(const txs_store *store, const txs_job *job, txs_ve
         if (buffer.location.device != store->device) buffer.stream = NULL;
         buffer.location.ordered = false;
     }
-    return digest_buffer(&buffer, &verdict->buffer_digest);
+    return digest_buffer(&store->plan, buffer, &verdict->buffer_digest);
 }
 
 /* Digests add up, so if the first half of a bad range is good then the second half is bad. */
@@ -74,27 +78,32 @@ static txs_status find_record(const txs_store *store, const txs_job *job, txs_jo
     return TXS_OK;
 }
 
-/* Fetches both copies of one record, and names the first member in which they differ. */
+/* Fetches and packs both copies of one record, and names the first member in which they differ. */
 static txs_status find_member(const txs_store *store, txs_job record, const char **member) {
-    unsigned char theirs[TXS_MAX_RECORD_SIZE], ours[TXS_MAX_RECORD_SIZE];
+    unsigned char item[TXS_MAX_RECORD_SIZE], theirs[TXS_MAX_RECORD_SIZE], ours[TXS_MAX_RECORD_SIZE];
     const size_t size = txs_job_item_size(&record);
     txs_region *region = &record.regions.items[0];
     if (record.location.memory == TXS_ON_DEVICE)
-        TXS_TRY(txs_cuda_fetch(theirs, txs_region_data(region), size));
+        TXS_TRY(txs_cuda_fetch(item, txs_region_data(region), size));
     else
-        memcpy(theirs, txs_region_data(region), size);
+        memcpy(item, txs_region_data(region), size);
+    txs_host_pack(&record, item, theirs);
 
-    /* Downloading over a copy of theirs changes only the member bits that differ. */
-    memcpy(ours, theirs, size);
-    txs_region_pack(region, ours, size);
+    txs_region_pack(region, item, size);
     record.location = (txs_location){.memory = TXS_PAGEABLE};
-    record.keep = true;
     TXS_TRY(txs_store_copy(store, &record, TXS_DOWN));
-    size_t byte = 0;
-    while (byte < size && ours[byte] == theirs[byte]) byte++;
-    *member = byte == size ? "(none: it changed during the call)"
-                           : txs_fields_name(&store->plan.fields, record.selection->offset + byte,
-                                             ours[byte] ^ theirs[byte]);
+    txs_host_pack(&record, item, ours);
+
+    const txs_route *route = &record.selection->packed_buffer;
+    *member = "(none: it changed during the call)";
+    for (const txs_move *m = route->moves; m < route->moves + route->move_count; m++) {
+        for (size_t k = 0; k < m->size; k++) {
+            const unsigned char bits = ours[m->image + k] ^ theirs[m->image + k];
+            if (!bits) continue;
+            *member = txs_fields_name(&store->plan.fields, route->origin + m->offset + k, bits);
+            return TXS_OK;
+        }
+    }
     return TXS_OK;
 }
 

@@ -38,7 +38,7 @@ static void check_planes(void) {
         EXPECT(p->row < p->rows && p->rows <= (plan.access == TXS_GATHER ? TXS_MAX_STACK : 1));
         /* The planes of one array have one format. */
         EXPECT(!p->row || (p[-1].row == p->row - 1 && p[-1].rows == p->rows &&
-                           p[-1].width == p->width && p[-1].floats == p->floats));
+                           p[-1].width == p->width && p[-1].channels == p->channels));
         offset += (size_t)p->width;
     }
     EXPECT(offset == plan.stored_size);
@@ -77,9 +77,10 @@ static void check_scalars(void) {
             EXPECT(plan.place[f->offset + i] == plane->offset + at + i);
     }
     for (size_t i = 0; i < plan.plane_count; i++) {
-        EXPECT(!(plan.planes[i].floats && holds_other[i]));
+        EXPECT(!(plan.planes[i].channels == TXS_FLOATS && holds_other[i]));
         /* Floats may also take int channels from the rest of their union, or of their array. */
-        EXPECT(plan.planes[i].floats || holds_other[i] || has_unions || plan.planes[i].rows > 1);
+        EXPECT(plan.planes[i].channels == TXS_FLOATS || holds_other[i] || has_unions ||
+               plan.planes[i].rows > 1);
     }
 }
 

@@ -6,7 +6,7 @@
 
 #define LENGTH(array) (sizeof(array) / sizeof *(array))
 #define SCHEMA_OF(type, list)                                                                      \
-    { #type, sizeof(type), _Alignof(type), list, LENGTH(list), NULL, NULL, TXS_SWEEP }
+    { #type, sizeof(type), _Alignof(type), list, LENGTH(list), NULL, NULL, TXS_SWEEP, NULL, NULL }
 
 typedef struct point {
     float x, y, z;

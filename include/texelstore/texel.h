@@ -8,7 +8,7 @@
 #include <texelstore.h>
 
 /* Raised whenever generated code or the planner changes in a way that needs `gen` to run again. */
-#define TXS_CODEC_VERSION 1
+#define TXS_CODEC_VERSION 2
 
 #ifdef __CUDACC__
 #define TXS_INLINE static __host__ __device__ __forceinline__

@@ -3,22 +3,24 @@
 #ifndef TEXELSTORE_VIEW_H
 #define TEXELSTORE_VIEW_H
 
-#include <texelstore/texel.h>
+#include <texelstore/encoding.h>
 
 /* Where a view's accessors will run. It must be where the store is. */
 typedef enum txs_side { TXS_ON_HOST, TXS_ON_GPU } txs_side;
 
 typedef enum txs_fault_kind {
     TXS_FAULT_NONE,
-    TXS_FAULT_RECORD, /* `index` is x, y and z */
-    TXS_FAULT_LAYER,  /* `index[0]` is the layer */
-    TXS_FAULT_ELEMENT /* `index[0]` is a subscript of an array member, `index[1]` its length */
+    TXS_FAULT_RECORD,  /* `index` is x, y and z */
+    TXS_FAULT_LAYER,   /* `index[0]` is the layer */
+    TXS_FAULT_ELEMENT, /* `index[0]` is a subscript of an array member, `index[1]` its length */
+    TXS_FAULT_POSITION /* `index[0]` is the bits of a double that cannot be sampled at */
 } txs_fault_kind;
 
-/* The first index out of range that a store has not yet reported. */
+/* What a store has not yet reported: the first index out of range, and a value that did not fit. */
 typedef struct txs_fault {
     unsigned kind;
     int64_t index[3];
+    txs_misfit misfit;
 } txs_fault;
 
 typedef struct txs_view {
@@ -27,7 +29,7 @@ typedef struct txs_view {
     txs_fold fold;
     txs_fault *fault;
     /* CUDA has no layered 3D arrays, so on a GPU each layer of a 3D grid has handles of its own,
-     * at layer_handles[layer * plane_count + plane]. For every other store this is NULL. */
+     * at layer_handles[layer * handle_count + n]. For every other store this is NULL. */
     const uint64_t *layer_handles;
     /* The same two in host memory, for turning any store's view to another layer on the host. */
     txs_fault *host_fault;
@@ -38,8 +40,8 @@ typedef struct txs_view {
 extern "C" {
 #endif
 
-/* Fills in a view of layer 0 and a handle for each plane, once the store has proved to have this
- * plan, rank and side. */
+/* Fills in a view of layer 0 and its handles, once the store has proved to have this plan, rank and
+ * side. There is a handle for each plane, and then a texture for each plane that is filtered. */
 TXS_API txs_status txs_store_view(const txs_store *store, uint64_t plan_fingerprint, int rank,
                                   txs_side side, txs_view *view, uint64_t *handles);
 

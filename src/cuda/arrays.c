@@ -14,23 +14,27 @@ typedef struct view_data {
 
 typedef struct cuda_store {
     txs_surfaces surfaces;
-    cudaArray_t *arrays; /* beside the handles; NULL for a plane that shares the one before it */
+    cudaArray_t *arrays; /* beside the handles; NULL where a handle is not the first of its array */
     size_t count;
     view_data *view_data;
-    txs_fault host_fault;
-    atomic_bool viewed; /* until then no fault is possible, and waiting need not look for one */
+    atomic_bool viewed; /* until then only an encoding can fault */
 } cuda_store;
 
 static const txs_surfaces *surfaces_of(const txs_store *store) {
     return &((const cuda_store *)store->state)->surfaces;
 }
 
+static bool is_normalised(const txs_plan_plane *plane) { return plane->channels >= TXS_UNORM16S; }
+
 static txs_status create_array(const txs_layout *layout, const txs_plan_plane *plane,
-                               cudaArray_t *array, uint64_t *handle) {
-    const int second = plane->width > 4 ? 32 : 0, rest = plane->width > 8 ? 32 : 0;
-    const struct cudaChannelFormatDesc format = {32, second, rest, rest,
-                                                 plane->floats ? cudaChannelFormatKindFloat
-                                                               : cudaChannelFormatKindSigned};
+                               cudaArray_t *array, uint64_t *handle, uint64_t *texture_handle) {
+    const int size = txs_channel_size(plane->channels), count = plane->width / size,
+              bits = 8 * size;
+    const struct cudaChannelFormatDesc format = {
+        bits, count > 1 ? bits : 0, count > 2 ? bits : 0, count > 2 ? bits : 0,
+        plane->channels == TXS_INTS ? cudaChannelFormatKindSigned
+        : is_normalised(plane)      ? cudaChannelFormatKindUnsigned
+                                    : cudaChannelFormatKindFloat};
     const struct cudaExtent extent = {layout->extent[0], layout->extent[1] * (size_t)plane->rows,
                                       layout->extent[2]};
     const unsigned flags =
@@ -41,6 +45,17 @@ static txs_status create_array(const txs_layout *layout, const txs_plan_plane *p
     cudaSurfaceObject_t surface = 0;
     TXS_TRY(TXS_CUDA(cudaCreateSurfaceObject, &surface, &resource));
     *handle = surface;
+    if (!plane->texture) return TXS_OK;
+
+    /* Samplers apply boundaries themselves: wrap and mirror need normalised coordinates, which
+     * lose precision on a large grid. */
+    const struct cudaTextureDesc filter = {
+        .addressMode = {cudaAddressModeClamp, cudaAddressModeClamp, cudaAddressModeClamp},
+        .filterMode = cudaFilterModeLinear,
+        .readMode = is_normalised(plane) ? cudaReadModeNormalizedFloat : cudaReadModeElementType};
+    cudaTextureObject_t texture = 0;
+    TXS_TRY(TXS_CUDA(cudaCreateTextureObject, &texture, &resource, &filter, NULL));
+    *texture_handle = texture;
     return TXS_OK;
 }
 
@@ -56,17 +71,21 @@ static txs_status fill_regions(const txs_store *store, const txs_route *route, c
 
 static txs_status create_arrays(const txs_store *store, cuda_store *cuda) {
     uint64_t *handles = cuda->surfaces.handles;
-    for (size_t i = 0; i < cuda->count; i++) {
-        const txs_plan_plane *plane = &store->plan.planes[i % store->plan.plane_count];
-        if (plane->row)
-            handles[i] = handles[i - 1];
-        else
-            TXS_TRY(create_array(&cuda->surfaces.layout, plane, &cuda->arrays[i], &handles[i]));
+    for (size_t set = 0; set < cuda->count; set += store->plan.handle_count) {
+        for (size_t i = set; i < set + store->plan.plane_count; i++) {
+            const txs_plan_plane *plane = &store->plan.planes[i - set];
+            if (plane->row)
+                handles[i] = handles[i - 1];
+            else
+                TXS_TRY(create_array(&cuda->surfaces.layout, plane, &cuda->arrays[i], &handles[i],
+                                     &handles[set + plane->texture]));
+        }
     }
 
     txs_stream stream = cudaStreamPerThread;
     const size_t table = cuda->surfaces.layout.sets > 1 ? cuda->count * sizeof *handles : 0;
     TXS_TRY(TXS_CUDA(cudaMalloc, (void **)&cuda->view_data, sizeof(view_data) + table));
+    cuda->surfaces.misfit = &cuda->view_data->fault.misfit;
     TXS_TRY(TXS_CUDA(cudaMemsetAsync, cuda->view_data, 0, sizeof(view_data), stream));
     if (table)
         TXS_TRY(TXS_CUDA(cudaMemcpyAsync, cuda->view_data->handles, handles, table,
@@ -90,7 +109,7 @@ static txs_status create(txs_store *store) {
     const size_t bytes = txs_store_describe(store).records * store->plan.stored_size;
     txs_status status = TXS_ERROR_MEMORY;
     if (bytes <= s->gpu->info.memory) {
-        const size_t count = s->layout.sets * store->plan.plane_count;
+        const size_t count = s->layout.sets * store->plan.handle_count;
         s->handles = calloc(count, sizeof *s->handles);
         cuda->arrays = calloc(count, sizeof(cudaArray_t));
         if (!s->handles || !cuda->arrays) return TXS_NO_MEMORY("a store");
@@ -110,7 +129,9 @@ static void destroy(txs_store *store) {
     txs_surfaces *s = &cuda->surfaces;
     if (cuda->count && txs_gpu_enter(s->gpu) == TXS_OK) {
         cudaDeviceSynchronize(); /* cudaFreeArray does not promise to, and a view has no stream */
-        for (size_t i = 0; i < cuda->count; i++) {
+        for (size_t i = cuda->count; i--;) {
+            if (i % store->plan.handle_count >= store->plan.plane_count && s->handles[i])
+                cudaDestroyTextureObject(s->handles[i]);
             if (!cuda->arrays[i]) continue;
             if (s->handles[i]) cudaDestroySurfaceObject(s->handles[i]);
             cudaFreeArray(cuda->arrays[i]);
@@ -130,7 +151,7 @@ static bool is_texel_upload(const txs_store *store, const txs_job *job) {
     return txs_staging_is_small(job) && store->shape.rank > 1 &&
            surfaces_of(store)->layout.sets == 1 && job->regions.count == 1 &&
            route->move_count == 1 && route->moves->size == route->size && !route->gaps &&
-           route->size == store->plan.stored_size;
+           !route->coded && route->size == store->plan.stored_size;
 }
 
 static txs_status upload_texels(const txs_store *store, const txs_region *box, txs_stream stream) {
@@ -155,11 +176,9 @@ static txs_status copy(const txs_store *store, const txs_job *job, txs_direction
 
 static txs_status fill(const txs_store *store, const txs_job *job) {
     TXS_TRY(txs_gpu_enter(surfaces_of(store)->gpu));
-    txs_status status = job->location.ordered ? txs_cuda_wait(job->stream) : TXS_OK;
-    if (status == TXS_OK)
-        status = fill_regions(store, &job->selection->buffer_texels, txs_region_data(&job->box),
-                              &job->regions, job->stream);
-    return txs_gpu_leave(status);
+    return txs_gpu_leave(fill_regions(store, &job->selection->packed_texels,
+                                      txs_region_data(job->regions.items), &job->regions,
+                                      job->stream));
 }
 
 static txs_status digest_on(const txs_plan *plan, const txs_surfaces *surfaces, const txs_job *job,
@@ -185,30 +204,28 @@ static void view(const txs_store *store, txs_view *result, uint64_t *handles) {
     cuda->viewed = true;
     result->fold = cuda->surfaces.layout.fold;
     result->fault = &cuda->view_data->fault;
-    result->host_fault = &cuda->host_fault;
     if (cuda->surfaces.layout.sets > 1) {
         result->layer_handles = cuda->view_data->handles;
         result->host_layer_handles = cuda->surfaces.handles;
     }
-    memcpy(handles, cuda->surfaces.handles, store->plan.plane_count * sizeof *handles);
+    memcpy(handles, cuda->surfaces.handles, store->plan.handle_count * sizeof *handles);
 }
 
-static txs_status take_fault(cuda_store *cuda, txs_stream stream, txs_fault *fault) {
+static txs_status take_fault(const txs_store *store, txs_stream stream, txs_fault *fault) {
+    const cuda_store *cuda = store->state;
     txs_fault *pending = &cuda->view_data->fault;
-    if (cuda->viewed)
+    if (cuda->viewed || store->plan.encodings)
         TXS_TRY(TXS_CUDA(cudaMemcpyAsync, fault, pending, sizeof *fault, cudaMemcpyDeviceToHost,
                          stream));
     TXS_TRY(txs_cuda_wait(stream));
-    const bool on_gpu = fault->kind != TXS_FAULT_NONE;
-    txs_fault_take(&cuda->host_fault, fault); /* a bad layer comes before what follows from it */
-    if (!on_gpu) return TXS_OK;
+    if (fault->kind == TXS_FAULT_NONE && !fault->misfit.rank) return TXS_OK;
     TXS_TRY(TXS_CUDA(cudaMemsetAsync, pending, 0, sizeof *pending, stream));
     return txs_cuda_wait(stream);
 }
 
 static txs_status wait(const txs_store *store, txs_stream stream, txs_fault *fault) {
     TXS_TRY(txs_gpu_enter(surfaces_of(store)->gpu));
-    return txs_gpu_leave(take_fault(store->state, stream, fault));
+    return txs_gpu_leave(take_fault(store, stream, fault));
 }
 
 static const txs_backend backend = {create, destroy, copy, fill, digest, view, wait};

@@ -11,7 +11,8 @@
 typedef struct txs_surfaces {
     txs_gpu *gpu;
     txs_layout layout;
-    uint64_t *handles; /* for each set of arrays, a surface for each plane */
+    uint64_t *handles;  /* a view's, for each set of arrays */
+    txs_misfit *misfit; /* in device memory */
 } txs_surfaces;
 
 /* A copy between a store and images of its records, to be launched on one region after another. */
@@ -22,10 +23,11 @@ typedef struct txs_copier {
     bool keep;
     bool on_device;    /* an upload reads device memory */
     const void *value; /* if set, an upload takes this image for every record */
+    const txs_route *route;
     txs_windows windows;
 } txs_copier;
 
-/* Sets the copier's windows. Free those whatever the result. */
+/* Sets the copier's route and windows. Free those whatever the result. */
 txs_status txs_copier_prepare(txs_copier *copier, const txs_route *route);
 
 /* The region's buffer must be one that the GPU can reach. */

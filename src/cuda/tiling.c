@@ -1,6 +1,5 @@
 #include "src/cuda/tiling.h"
 
-#include "codecs/digest.h"
 #include "codecs/numbers.h"
 #include "src/cuda/windows.h"
 
@@ -88,8 +87,24 @@ static txs_runs arrange_runs(const txs_tiling *t, size_t size, txs_copy_mode mod
     return runs;
 }
 
+txs_reporting txs_tiling_number(txs_shape shape, const txs_region *box, size_t origin,
+                                txs_misfit *misfit) {
+    const size_t slice = shape.width * shape.height;
+    return (txs_reporting){shape.rank == 3 ? box->origin[3] * slice * shape.depth : 0,
+                           {1, shape.width, slice},
+                           (uint32_t)origin,
+                           misfit};
+}
+
+static bool values_are_aligned(const txs_conversion *runs, size_t count) {
+    for (const txs_conversion *run = runs; run < runs + count; run++)
+        if ((unsigned)run->at % least(txs_format_size(run->encoding.value), 4)) return false;
+    return true;
+}
+
 txs_form txs_tiling_copy(const txs_layout *layout, int rank, const txs_region *box,
-                         txs_copy_args *args) {
+                         txs_coded_args *coded) {
+    txs_copy_args *args = &coded->copy;
     const size_t size = args->window.size;
     const unsigned grip_bits = size <= THREAD_BYTES / 4 ? 2 : size <= THREAD_BYTES / 2 ? 1 : 0;
     txs_tiling *t = &args->tiling;
@@ -99,15 +114,17 @@ txs_form txs_tiling_copy(const txs_layout *layout, int rank, const txs_region *b
 
     const size_t count = args->window.bounds[TXS_WIDTHS];
     const bool aligned = alignment_of(t, t->pitch[0]) >= 4;
-    for (size_t i = 0; i < count && !aligned; i++) args->pieces[i].aligned = 0;
+    for (size_t i = 0; i < count && !aligned; i++)
+        args->pieces[i].aligned = args->pieces[i].halves = 0;
     const bool words = aligned && size % 4 == 0 && args->mode != TXS_COPY_MASKED &&
-                       txs_pieces_are_words(args->pieces, count);
+                       txs_pieces_are_words(args->pieces, count) &&
+                       values_are_aligned(coded->conversions, args->window.conversions[1]);
     return (txs_form){(int)layout->surface, 1U << grip_bits, words ? 4 : 1, count_blocks(t),
                       args->runs.tile_bytes + TXS_WINDOW_BYTES};
 }
 
 static unsigned digest_grip(const txs_digest_args *args) {
-    return args->size < TXS_STRIPE ? TXS_LOADS : args->far_windows ? 1 : 2;
+    return args->far_windows ? 1 : args->size < TXS_STRIPE ? TXS_LOADS : 2;
 }
 
 /* Small windows let more blocks run at once. With a dozen planes or more, fewer and longer blocks
@@ -134,11 +151,6 @@ txs_form txs_tiling_digest(const txs_layout *layout, txs_shape shape, const txs_
     }
     form.grid = count_blocks(t);
 
-    const size_t slice = shape.width * shape.height;
-    args->seed = shape.rank == 3 ? box->origin[3] * slice * shape.depth * TXS_SEED_STEP : 0;
-    args->seed_step[0] = TXS_SEED_STEP;
-    args->seed_step[1] = shape.width * TXS_SEED_STEP;
-    args->seed_step[2] = slice * TXS_SEED_STEP;
     args->alignment = alignment_of(t, t->pitch[0] | item_size);
     args->image_pitch = (uint32_t)txs_round_up(txs_tiling_digest_window(args->size), 8) | 8;
     form.shared_bytes = args->image_pitch * TXS_BLOCK * form.grip;

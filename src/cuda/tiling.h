@@ -17,9 +17,13 @@ typedef struct txs_form {
 /* The largest box that one launch can take. */
 void txs_tiling_limit(int rank, size_t extent[TXS_AXES]);
 
-/* Completes the arguments for one box, given their mode and window. */
+/* How a kernel numbers the records of a box. */
+txs_reporting txs_tiling_number(txs_shape shape, const txs_region *box, size_t origin,
+                                txs_misfit *misfit);
+
+/* Completes the arguments for one box, given their mode and tables. */
 txs_form txs_tiling_copy(const txs_layout *layout, int rank, const txs_region *box,
-                         txs_copy_args *args);
+                         txs_coded_args *coded);
 
 /* The most bytes in a window, for a packed record of this size. */
 size_t txs_tiling_digest_window(size_t size);

@@ -8,18 +8,24 @@
 typedef struct txs_windows {
     txs_window *items;
     txs_piece *pieces;
-    size_t count, piece_count;
+    txs_conversion *conversions;
+    size_t count, piece_count, conversion_count;
     unsigned char *mask; /* for each byte of the image, the bits that move */
 } txs_windows;
 
-/* Cuts a route's image into windows of at most `limit` bytes; all but the last are whole stripes.
- * `plan` is NULL if the route's source is a buffer. With `trim`, the windows instead leave out the
- * words at their ends where nothing moves. Free `windows` whatever the result. */
-txs_status txs_windows_create(const txs_plan *plan, const txs_route *route, size_t limit, bool trim,
-                              txs_windows *windows);
+typedef enum txs_window_use {
+    TXS_TO_COPY,         /* windows cover the image, and cut no encoded value */
+    TXS_TO_COPY_MEMBERS, /* the same, less the words at their ends where nothing moves */
+    TXS_TO_HASH          /* all but the last are whole stripes */
+} txs_window_use;
+
+/* Cuts a route's image into windows of at most `limit` bytes. `plan` is NULL if the route's source
+ * is a buffer. Free `windows` whatever the result. */
+txs_status txs_windows_create(const txs_plan *plan, const txs_route *route, size_t limit,
+                              txs_window_use use, txs_windows *windows);
 void txs_windows_free(txs_windows *windows);
 
-/* Whether all that these pieces move is aligned words. */
+/* Whether all that these pieces move is aligned words, or halves of them. */
 bool txs_pieces_are_words(const txs_piece *pieces, size_t count);
 
 #endif

@@ -11,8 +11,8 @@ static inline txs_status square_round_trip(int device, const void *from, void *t
         float value;
     } cell;
     const txs_member members[] = {TXS_MEMBER(cell, value, TXS_FLOAT)};
-    const txs_schema schema = {"cell", sizeof(cell), sizeof(cell), members,
-                               1,      NULL,         NULL,         TXS_SWEEP};
+    const txs_schema schema = {"cell", sizeof(cell), sizeof(cell), members, 1,
+                               NULL,   NULL,         TXS_SWEEP,    NULL,    NULL};
     const size_t size = sizeof(cell) * SQUARE_SIDE * SQUARE_SIDE;
     txs_store *store = NULL;
     txs_status status =

@@ -1,0 +1,61 @@
+/* Reporting what accessors and conversions found wrong, at the next call that waits. */
+#include "codecs/error.h"
+#include "src/store.h"
+
+#include <inttypes.h>
+
+txs_status txs_misfit_refuse(const txs_plan *plan, txs_misfit misfit, const char *outcome) {
+    if (!misfit.rank) return TXS_OK;
+    const size_t offset = txs_misfit_offset(misfit);
+    const txs_encoding *encoding = plan->encoded[offset];
+    const txs_accuracy fits = txs_encoding_accuracy(encoding);
+    const int digits = encoding->value == TXS_F64 ? 17 : 9;
+    return TXS_FAIL(TXS_ERROR_VALUE,
+                    "record %zu, member %s: %.*g does not fit %s, which holds %.9g to %.9g; %s",
+                    txs_misfit_index(misfit), txs_fields_name(&plan->fields, offset, 0xFF), digits,
+                    misfit.value, txs_format_name(encoding->code), fits.least, fits.most, outcome);
+}
+
+static txs_status refuse_index(const txs_store *store, unsigned kind, const int64_t at[3]) {
+    char index[TXS_SHAPE_TEXT], shape[TXS_SHAPE_TEXT];
+    switch (kind) {
+    case TXS_FAULT_LAYER:
+        return TXS_FAIL(TXS_ERROR_INDEX, "a view was asked for layer %" PRId64 " of %zu", at[0],
+                        store->shape.layers);
+    case TXS_FAULT_ELEMENT:
+        return TXS_FAIL(TXS_ERROR_INDEX,
+                        "an accessor was given subscript %" PRId64 " of an array of %" PRId64,
+                        at[0], at[1]);
+    case TXS_FAULT_POSITION:
+        return TXS_FAIL(TXS_ERROR_INDEX, "a field was sampled at the coordinate %g",
+                        txs_double_of((uint64_t)at[0]));
+    default:
+        return TXS_FAIL(TXS_ERROR_INDEX, "an accessor was given index (%s), outside extent %s",
+                        txs_index_text(at, store->shape.rank, ", ", index),
+                        txs_shape_text(store->shape, shape));
+    }
+}
+
+/* A GPU's faults join those raised on the host. An index is reported before a value. */
+txs_status txs_store_wait(const txs_store *store, txs_stream stream) {
+    if (!store) return TXS_REFUSE("store is NULL");
+    txs_fault *pending = store->pending, fault = {.kind = TXS_FAULT_NONE};
+    TXS_TRY(store->backend->wait(store, stream, &fault));
+    if (fault.misfit.rank)
+        txs_misfit_raise(&pending->misfit, txs_misfit_index(fault.misfit),
+                         txs_misfit_offset(fault.misfit), fault.misfit.value);
+    if (__atomic_load_n(&pending->kind, __ATOMIC_ACQUIRE) != TXS_FAULT_NONE) {
+        memcpy(fault.index, pending->index, sizeof fault.index);
+        fault.kind = __atomic_exchange_n(&pending->kind, TXS_FAULT_NONE, __ATOMIC_ACQ_REL);
+    }
+    if (fault.kind != TXS_FAULT_NONE) return refuse_index(store, fault.kind, fault.index);
+    if (!__atomic_load_n(&pending->misfit.rank, __ATOMIC_RELAXED)) return TXS_OK;
+
+    while (__atomic_exchange_n(&pending->misfit.lock, 1, __ATOMIC_ACQUIRE)) continue;
+    fault.misfit.value = pending->misfit.value;
+    fault.misfit.rank = __atomic_exchange_n(&pending->misfit.rank, 0, __ATOMIC_RELAXED);
+    __atomic_store_n(&pending->misfit.lock, 0, __ATOMIC_RELEASE);
+    return txs_misfit_refuse(&store->plan, fault.misfit,
+                             "the store holds all that was written, with the nearest code for each "
+                             "such value, and the lowest for a NaN");
+}
