@@ -12,6 +12,8 @@ static txs_status run_on_subject(const txs_options *options, txs_subject *subjec
     subject->schema.omit = options->omit;
     subject->schema.groups = options->groups;
     subject->schema.access = options->access;
+    subject->schema.encode = options->encode;
+    subject->schema.filter = options->filter;
     TXS_TRY(txs_plan_create(&subject->schema, &subject->plan));
 
     if (options->command == TXS_GEN) return txs_tool_gen(options, subject);

@@ -30,6 +30,9 @@ const char txs_usage[] =
     "  --omit MEMBER           leave a member out; may be repeated\n"
     "  --group A,B,C           keep members that are used together close; may be repeated\n"
     "  --access sweep|gather   plan for neighbouring or for random records (default: sweep)\n"
+    "  --encode MEMBER=CODE    store its floats as f32, f16, bf16 or unorm8|16|32:LOW:HIGH;\n"
+    "                          add :saturate to clamp what does not fit; may be repeated\n"
+    "  --filter A,B,C          give members planes that the GPU can interpolate; may be repeated\n"
     "  --trust TYPE            vouch that a C++ type can be copied as bytes; may be repeated\n"
     "\n"
     "Exit status: 0 done, 1 data differ, 2 bad usage or input, 3 device or resource failure.\n";
@@ -46,13 +49,14 @@ static const struct option long_options[] = {
     {"output", required_argument, NULL, 'o'}, {"extent", required_argument, NULL, 'e'},
     {"layers", required_argument, NULL, 'y'}, {"device", required_argument, NULL, 'd'},
     {"input", required_argument, NULL, 'i'},  {"offset", required_argument, NULL, 'f'},
+    {"encode", required_argument, NULL, 'c'}, {"filter", required_argument, NULL, 'r'},
     {"help", no_argument, NULL, 'h'},         {0}};
 
 /* The letters, from the table above, of the options that each command takes. */
 static const char *const accepted[] = {[TXS_DEVICES] = "",
-                                       [TXS_PLAN] = "lmgatj",
-                                       [TXS_GEN] = "lmgatnpo",
-                                       [TXS_ROUNDTRIP] = "lmgatjoeydif"};
+                                       [TXS_PLAN] = "lmgacrtj",
+                                       [TXS_GEN] = "lmgacrtnpo",
+                                       [TXS_ROUNDTRIP] = "lmgacrtjoeydif"};
 
 static size_t find_word(const char *word, const char *const *words, size_t count) {
     size_t i = 0;
@@ -121,6 +125,8 @@ static txs_status apply(txs_options *options, int letter, const char *value) {
         return TXS_REFUSE("--access %s: give sweep or gather", value);
     case 'm': extend(options, &options->omit, ',', value); break;
     case 'g': extend(options, &options->groups, ';', value); break;
+    case 'c': extend(options, &options->encode, ',', value); break;
+    case 'r': extend(options, &options->filter, ';', value); break;
     case 'j': options->json = true; break;
     case 'n': options->name = value; break;
     case 'p': options->depfile = value; break;

@@ -19,7 +19,7 @@ typedef struct txs_options {
     txs_arena arena;
     txs_command command;
     txs_request request;
-    const char *omit, *groups; /* as in txs_schema */
+    const char *omit, *groups, *encode, *filter; /* as in txs_schema */
     txs_access access;
     bool json;
     const char *name, *depfile;
