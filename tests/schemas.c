@@ -48,8 +48,8 @@ txs_schema *schema_parse(made_schema *made, const char *text) {
     txs_schema *schema = begin(made, 0, 1);
     for (char *rest; *text; text = rest + (*rest == ' ')) {
         txs_member *m = reserve(made, 1);
-        m->kind = strchr("fd", *text) ? TXS_FLOAT : TXS_INT;
-        m->size = *text == 'c' ? 1 : *text == 's' ? 2 : strchr("if", *text) ? 4 : 8;
+        m->kind = strchr("fdh", *text) ? TXS_FLOAT : *text == 'b' ? TXS_BFLOAT : TXS_INT;
+        m->size = *text == 'c' ? 1 : strchr("shb", *text) ? 2 : strchr("if", *text) ? 4 : 8;
         m->count = strtoul(text + 1, &rest, 10);
         m->offset = txs_round_up(schema->size, m->size);
         schema->size = member_end(m);
@@ -58,6 +58,16 @@ txs_schema *schema_parse(made_schema *made, const char *text) {
     schema->member_count = made->used;
     schema->size = txs_round_up(schema->size, schema->align);
     return schema;
+}
+
+txs_schema *schema_pack(made_schema *made) {
+    made->schema.size = 0;
+    made->schema.align = 1;
+    for (txs_member *m = made->pool; m < made->pool + made->used; m++) {
+        m->offset = made->schema.size;
+        made->schema.size = member_end(m);
+    }
+    return &made->schema;
 }
 
 /* ---- Random schemas ---- */
@@ -176,7 +186,7 @@ static bool has_stored_bits(const txs_schema *schema, const char *paths) {
     return model_packed_size(mask, schema->size) > 0;
 }
 
-static void append(char *text, const char *separator, const char *word) {
+void schema_append(char *text, const char *separator, const char *word) {
     const size_t length = strlen(text);
     snprintf(text + length, TXS_MAX_PATH - length, "%s%s", length ? separator : "", word);
 }
@@ -188,7 +198,7 @@ static void omit_some(made_schema *made, rng *r) {
         const size_t before = strlen(made->omit);
         schema_random_path(&made->schema, r, path);
         if (!*path) return;
-        append(made->omit, ",", path);
+        schema_append(made->omit, ",", path);
         made->schema.omit = made->omit;
         if (!has_stored_bits(&made->schema, NULL)) made->omit[before] = '\0';
         if (!*made->omit) made->schema.omit = NULL;
@@ -200,7 +210,7 @@ static void group_some(made_schema *made, rng *r) {
     for (size_t i = 0; i < made->schema.member_count; i++) {
         const txs_member *m = &made->pool[i];
         if (m->name && !m->bit_count && rng_one_in(r, 2) && has_stored_bits(&made->schema, m->name))
-            append(made->groups, rng_one_in(r, 3) ? ";" : ",", m->name);
+            schema_append(made->groups, rng_one_in(r, 3) ? ";" : ",", m->name);
     }
     if (*made->groups) made->schema.groups = made->groups;
 }
@@ -225,12 +235,12 @@ bool schema_random_path(const txs_schema *schema, rng *r, char path[TXS_MAX_PATH
     for (int tries = 0; tries < 20; tries++) {
         const txs_member *m = &schema->members[rng_between(r, 0, schema->member_count - 1)];
         for (*path = '\0';; m = &m->members[rng_between(r, 0, m->member_count - 1)]) {
-            if (m->name) append(path, ".", m->name);
+            if (m->name) schema_append(path, ".", m->name);
             if (m->name && rng_one_in(r, 2)) break;
             if (m->count) {
                 char subscript[24];
                 snprintf(subscript, sizeof subscript, "[%zu]", rng_between(r, 0, m->count - 1));
-                append(path, "", subscript);
+                schema_append(path, "", subscript);
             }
             if (m->kind != TXS_STRUCT) break;
         }
@@ -260,6 +270,8 @@ void schema_describe(const txs_schema *schema, char *text, size_t size) {
     fprintf(out, "size %zu, align %zu, %s, omit %s, groups %s, ", schema->size, schema->align,
             schema->access == TXS_GATHER ? "gather" : "sweep", schema->omit ? schema->omit : "-",
             schema->groups ? schema->groups : "-");
+    if (schema->encode) fprintf(out, "encode %s, ", schema->encode);
+    if (schema->filter) fprintf(out, "filter %s, ", schema->filter);
     describe(out, schema->members, schema->member_count);
     fclose(out);
     text[size - 1] = '\0';

@@ -33,17 +33,26 @@ typedef struct made_schema {
     char names[SCHEMA_POOL][8];
     size_t used;
     char omit[TXS_MAX_PATH], groups[TXS_MAX_PATH];
+    char encode[4 * TXS_MAX_PATH], filter[TXS_MAX_PATH];
 } made_schema;
 
 /* A record that is one array, `v`. */
 txs_schema *schema_array(made_schema *made, txs_kind kind, size_t size, size_t count);
 
 /* A struct as C would lay it out, from text such as "d3 f i": double[3], float, int. The letters
- * are c, s, i, l, f and d, and the members are m0, m1... */
+ * are c, s, i, l, f, d, h (half) and b (bfloat16), and the members are m0, m1... */
 txs_schema *schema_parse(made_schema *made, const char *text);
 
-/* Any record that the library accepts, with any plan options. */
+/* Takes the padding out of a parsed struct, as the attribute `packed` would. */
+txs_schema *schema_pack(made_schema *made);
+
+/* Any record that the library accepts, with any plan options but encodings and filters. */
 txs_schema *schema_random(made_schema *made, rng *r);
+/* One that has encodings, filters or both. */
+txs_schema *schema_random_encoded(made_schema *made, rng *r);
+
+/* Adds a word to a list that has room for TXS_MAX_PATH bytes. */
+void schema_append(char *text, const char *separator, const char *word);
 
 /* Picks a member at any depth that has stored bits and is not inside a union.
  * Returns whether there can be an array of it; leaves `path` empty if it finds none. */

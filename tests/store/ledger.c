@@ -102,6 +102,13 @@ WRAP(cudaError_t, cudaCreateSurfaceObject, cudaSurfaceObject_t *surface,
     return MAKE(__real_cudaCreateSurfaceObject(surface, resource));
 }
 
+WRAP(cudaError_t, cudaCreateTextureObject, cudaTextureObject_t *texture,
+     const struct cudaResourceDesc *resource, const struct cudaTextureDesc *reading,
+     const struct cudaResourceViewDesc *view) {
+    (void)ADD(textures, 1);
+    return MAKE(__real_cudaCreateTextureObject(texture, resource, reading, view));
+}
+
 WRAP(cudaError_t, cudaEventCreateWithFlags, cudaEvent_t *event, unsigned flags) {
     return MAKE(__real_cudaEventCreateWithFlags(event, flags));
 }
@@ -114,6 +121,7 @@ WRAP_RELEASE(cudaFree, void *)
 WRAP_RELEASE(cudaFreeHost, void *)
 WRAP_RELEASE(cudaFreeArray, cudaArray_t)
 WRAP_RELEASE(cudaDestroySurfaceObject, cudaSurfaceObject_t)
+WRAP_RELEASE(cudaDestroyTextureObject, cudaTextureObject_t)
 WRAP_RELEASE(cudaEventDestroy, cudaEvent_t)
 WRAP_RELEASE(cudaStreamDestroy, cudaStream_t)
 

@@ -7,7 +7,7 @@
 #include <stddef.h>
 
 typedef struct ledger {
-    long requests;
+    long requests, textures;
     long blocks, cuda_objects;         /* made and not yet freed */
     size_t pinned_bytes, device_bytes; /* all that was asked for, apart from arrays */
     bool failed;

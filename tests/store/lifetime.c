@@ -41,21 +41,21 @@ END_TEST
 enum { COUNT = 3 * 2 * 2 * 2 };
 
 /* Returns the text of the step that went wrong, or NULL. */
-static const char *use_every_call(int device, const point *sent, const void *near,
-                                  txs_store **store) {
+static const char *use_every_call(const txs_schema *schema, int device, const point *sent,
+                                  const void *near, txs_store **store) {
     const txs_shape shape = txs_shape_layered(txs_shape_3d(3, 2, 2), 2);
     const size_t size = COUNT * sizeof(point);
     const txs_transfer z = {.members = "z"};
     point back[COUNT];
     uint64_t stored;
     uint64_t given;
-    PERSIST(txs_store_create(&point_schema, shape, device, store));
+    PERSIST(txs_store_create(schema, shape, device, store));
     PERSIST(txs_store_upload(*store, sent, size, NULL));
     PERSIST(txs_store_fill(*store, sent, sizeof *sent, &z));
     PERSIST(txs_store_upload(*store, near, size, &z));
     PERSIST(txs_store_verify(*store, near, size, NULL, NULL));
     PERSIST(txs_store_digest(*store, &z, &stored));
-    PERSIST(txs_buffer_digest(&point_schema, shape, near, size, &z, &given));
+    PERSIST(txs_buffer_digest(schema, shape, near, size, &z, &given));
     PERSIST(txs_store_download(*store, back, size, NULL));
     return stored == given && memcmp((void *)back, (const void *)sent, size) == 0
                ? NULL
@@ -65,19 +65,27 @@ static const char *use_every_call(int device, const point *sent, const void *nea
 START_TEST(every_call_survives_each_failure) {
     point sent[COUNT];
     rng_fill(&(rng){1}, sent, sizeof sent);
+    const int device = _i / 2 ? TXS_DEVICE_HOST : runner_device();
+    txs_schema schema = point_schema;
+    if (_i % 2) {
+        schema.encode = "y=f16,z=unorm8:0:255";
+        schema.filter = "x;z";
+        for (int i = 0; i < COUNT; i++) sent[i].y = sent[i].z = (float)i;
+    }
     const void *near = memory_load(&suite_pool, suite_near_memory(), sent, sizeof sent);
     ledger book = {.failed = true};
     for (long step = 1; book.failed; step++) {
         txs_store *store = NULL;
         ledger_open(step);
-        const char *wrong =
-            use_every_call(_i ? TXS_DEVICE_HOST : runner_device(), sent, near, &store);
+        const char *wrong = use_every_call(&schema, device, sent, near, &store);
         txs_store_destroy(store);
         book = ledger_close();
         ck_assert_msg(!wrong, "failing request %ld broke %s: %s", step, wrong, txs_error_message());
         assert_balanced(book, step);
     }
     ck_assert_int_gt(book.requests, 0);
+    /* Each layer of a 3D grid has arrays of its own. */
+    ck_assert_int_eq(book.textures, schema.filter && device != TXS_DEVICE_HOST ? 2 * 2 : 0);
 }
 END_TEST
 
@@ -94,7 +102,7 @@ END_TEST
 void add_lifetime_tests(Suite *suite) {
     /* With no other store alive, the library's staging memory is made and freed each time. */
     TCase *tests = suite_case(suite, "lifetime alone", true);
-    tcase_add_loop_test(tests, every_call_survives_each_failure, 0, runner_on_gpu() ? 2 : 1);
+    tcase_add_loop_test(tests, every_call_survives_each_failure, 0, runner_on_gpu() ? 4 : 2);
     tests = suite_case(suite, "lifetime", false);
     tcase_add_test(tests, ten_thousand_stores_fail_at_each_step);
     tcase_add_test(tests, a_transfer_finishes_when_no_thread_will_start);

@@ -123,6 +123,7 @@ static const trip *next_trip(twin *t, random_trip *next, bool whole) {
 
 typedef struct batch {
     uint64_t seed, end, step;
+    bool encoded;
     memory_pool *pool;
     twin last;
 } batch;
@@ -132,8 +133,9 @@ static bool run_case(batch *b) {
     random_trip next;
     twin *t = &b->last;
     *t = (twin){.pool = b->pool, .random = {b->seed}};
-    t->schema = schema_random(&made, &t->random);
-    t->shape = random_shape(&t->random, t->schema->size);
+    t->schema = (b->encoded ? schema_random_encoded : schema_random)(&made, &t->random);
+    /* The model is slow to encode, so those stores have fewer records. */
+    t->shape = random_shape(&t->random, t->schema->size * (b->encoded ? 4 : 1));
     t->device = rng_one_in(&t->random, 8) ? TXS_DEVICE_HOST : runner_device();
     twin_open(t);
     twin_download(t, next_trip(t, &next, true));
@@ -181,6 +183,14 @@ START_TEST(random_transfers_match_the_model) {
 }
 END_TEST
 
+START_TEST(random_encoded_transfers_match_the_model) {
+    batch b = share_of(first_seed(), case_count(), _i, BATCHES, &suite_pool);
+    b.encoded = true;
+    run_batch(&b);
+    assert_passed(&b);
+}
+END_TEST
+
 static void run_threads(void *(*work)(void *), void *arguments, size_t argument_size) {
     pthread_t threads[USER_THREADS];
     for (size_t i = 0; i < USER_THREADS; i++)
@@ -195,6 +205,7 @@ START_TEST(threads_use_their_own_stores_at_once) {
     for (int i = 0; i < USER_THREADS; i++)
         batches[i] =
             share_of(first_seed() + case_count(), case_count() / 10, i, USER_THREADS, &pools[i]);
+    batches[0].encoded = batches[1].encoded = true;
     run_threads(run_batch, batches, sizeof *batches);
     for (int i = 0; i < USER_THREADS; i++) memory_release(&pools[i]);
     for (int i = 0; i < USER_THREADS; i++) assert_passed(&batches[i]);
@@ -253,6 +264,8 @@ void add_property_tests(Suite *suite) {
     TCase *tests = suite_case(suite, "property", false);
     tcase_add_test(tests, digests_agree_with_xxhash_at_every_length);
     tcase_add_loop_test(tests, random_transfers_match_the_model, 0, BATCHES);
+    tests = suite_case(suite, "encoded property", false);
+    tcase_add_loop_test(tests, random_encoded_transfers_match_the_model, 0, BATCHES);
     tests = suite_case(suite, "threads", false);
     tcase_add_test(tests, threads_use_their_own_stores_at_once);
     tcase_add_test(tests, threads_share_a_store_by_ranges);

@@ -64,6 +64,8 @@ Suite *store_suite(void) {
     add_record_tests(suite);
     add_shape_tests(suite);
     add_refusal_tests(suite);
+    add_encoding_tests(suite);
+    add_misfit_tests(suite);
     add_property_tests(suite);
     add_large_tests(suite);
 #ifdef HAVE_CUDA

@@ -33,6 +33,8 @@ void add_lifetime_tests(Suite *suite);
 void add_record_tests(Suite *suite);
 void add_shape_tests(Suite *suite);
 void add_refusal_tests(Suite *suite);
+void add_encoding_tests(Suite *suite);
+void add_misfit_tests(Suite *suite);
 void add_property_tests(Suite *suite);
 void add_large_tests(Suite *suite);
 /* For a GPU only. */

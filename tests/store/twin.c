@@ -18,7 +18,8 @@ typedef struct layout {
     const char *verb;
     txs_transfer transfer;
     model_span span; /* of a record, that the buffer holds */
-    model_mask mask;
+    model_mask mask, code_mask;
+    const coding *codings, *codings_end; /* those within the span, chosen or not */
     size_t extent[4], pitch[4], count;
     size_t start, size;   /* the library's share of the image */
     unsigned char *image; /* the buffer with a guard on each side; starts as noise */
@@ -97,6 +98,13 @@ static void lay_out(layout *l, twin *t, const trip *how, const char *verb) {
     l->transfer.part = part_of(how, t->shape);
     l->span = model_choose(t->schema, x->array_of ? x->array_of : x->members, l->mask);
     if (!x->array_of) l->span = (model_span){0, t->schema->size};
+    memcpy(l->code_mask, l->mask, t->schema->size);
+    model_shorten(t->codings, t->coding_count, l->code_mask);
+    l->codings = l->codings_end = t->codings;
+    for (const coding *c = t->codings; c < t->codings + t->coding_count; c++) {
+        l->codings += c->offset < l->span.offset;
+        l->codings_end += c->offset < l->span.offset + l->span.size;
+    }
     trip_extent(how, t->shape, l->extent);
     l->count = 1;
     l->size = l->span.size;
@@ -139,6 +147,61 @@ static void merge(const layout *l, unsigned char *to, const unsigned char *from)
     for (size_t i = 0, size = l->span.size; i < size; i++) to[i] ^= (to[i] ^ from[i]) & mask[i];
 }
 
+/* ---- Encoded members. An item is the span of one record. ---- */
+
+#define EACH_CODING(c, l)                                                                          \
+    for (const coding *(c) = (l)->codings; (c) < (l)->codings_end; (c)++)                          \
+        if ((l)->mask[(c)->offset])
+
+static unsigned char *scalar_in(const layout *l, unsigned char *item, const coding *c) {
+    return item + c->offset - l->span.offset;
+}
+
+/* Members that the trip does not choose stay as noise, which must not matter. */
+static void invent(const layout *l, unsigned char *item, bool wild) {
+    EACH_CODING(c, l) {
+        number_store(c->value, scalar_in(l, item, c),
+                     (wild ? coding_random_wild : coding_random)(c, &l->t->random));
+    }
+}
+
+/* These two work in place. Returns the first scalar that does not fit, or NULL. */
+static const coding *encode(const layout *l, unsigned char *item) {
+    const coding *misfit = NULL;
+    EACH_CODING(c, l) {
+        uint64_t code = 0;
+        if (!coding_encode(c, number_load(c->value, scalar_in(l, item, c)), &code) && !misfit)
+            misfit = c;
+        number_store(c->value, scalar_in(l, item, c), code);
+    }
+    return misfit;
+}
+
+static void decode(const layout *l, unsigned char *item) {
+    EACH_CODING(c, l) {
+        unsigned char *scalar = scalar_in(l, item, c);
+        number_store(c->value, scalar, coding_decode(c, number_load(c->code, scalar)));
+    }
+}
+
+static bool is_in_member(const layout *l, const char *path, size_t bit) {
+    model_mask named;
+    model_choose(l->t->schema, path, named);
+    return named[bit / 8] >> bit % 8 & 1;
+}
+
+static void expect_misfit(const layout *l, txs_status status, size_t record, const coding *c) {
+    char start[64], path[TXS_MAX_PATH] = "";
+    snprintf(start, sizeof start, "record %zu, member ", record);
+    const char *named = strstr(txs_error_message(), start);
+    if (named) sscanf(named + strlen(start), "%511[^:]", path);
+    if (status != TXS_ERROR_VALUE || !*path || !is_in_member(l, path, 8 * c->offset))
+        report(l, "byte %zu of record %zu does not fit, but status %d, %s", c->offset, record,
+               (int)status, txs_error_message());
+}
+
+/* ---- Calls ---- */
+
 /* Puts the image in the trip's memory. A buffer that is only read ends with no guard. */
 static unsigned char *load(const layout *l, size_t guard) {
     unsigned char *base =
@@ -156,12 +219,15 @@ void twin_open(twin *t) {
     const layout l = {.t = t, .how = &(const trip){0}, .verb = "create"};
     t->records = allocate(t->shape.width * t->shape.height * t->shape.depth * t->shape.layers *
                           t->schema->size);
+    t->codings = allocate(t->schema->size / 2 * sizeof *t->codings);
+    t->coding_count = model_codings(t->schema, t->codings);
     succeeded(&l, txs_store_create(t->schema, t->shape, t->device, &t->store));
 }
 
 bool twin_close(twin *t) {
     txs_store_destroy(t->store);
     free(t->records);
+    free(t->codings);
     return !*t->failure;
 }
 
@@ -169,15 +235,27 @@ void twin_upload(twin *t, const trip *how) {
     if (*t->failure) return;
     layout l;
     lay_out(&l, t, how, "upload");
+    const bool wild = t->coding_count && rng_one_in(&t->random, 4);
+    for (size_t n = 0; n < l.count && t->coding_count; n++)
+        invent(&l, spot_at(&l, n).in_image, wild && rng_one_in(&t->random, l.count / 40 + 1));
     unsigned char *data = load(&l, 0);
-    if (data && succeeded(&l, txs_store_upload(t->store, data, l.size, &l.transfer))) {
-        if (how->memory == MEMORY_PAGEABLE) memset(data, 0xA5, l.size);
-        settle(&l);
-    }
-    for (size_t n = 0; n < l.count; n++) {
+    const coding *misfit = NULL;
+    size_t record = 0;
+    for (size_t n = l.count; n--;) {
         const spot s = spot_at(&l, n);
+        const coding *found = encode(&l, s.in_image);
         merge(&l, s.in_model, s.in_image);
+        misfit = found ? found : misfit;
+        record = found ? s.index : record;
     }
+    txs_status status = txs_store_upload(t->store, data, l.size, &l.transfer);
+    if (data && how->memory == MEMORY_PAGEABLE) memset(data, 0xA5, l.size);
+    if (l.transfer.async && succeeded(&l, status))
+        status = txs_store_wait(t->store, l.transfer.stream);
+    if (misfit)
+        expect_misfit(&l, status, record, misfit);
+    else
+        succeeded(&l, status);
     free(l.image);
 }
 
@@ -190,8 +268,10 @@ void twin_fill(twin *t, const trip *how) {
     lay_out(&l, t, &plain, "fill");
     unsigned char *value = allocate(l.span.size);
     rng_fill(&t->random, value, l.span.size);
-    for (size_t n = 0; n < l.count; n++) merge(&l, spot_at(&l, n).in_model, value);
+    invent(&l, value, false);
     const txs_status status = txs_store_fill(t->store, value, l.span.size, &l.transfer);
+    encode(&l, value);
+    for (size_t n = 0; n < l.count; n++) merge(&l, spot_at(&l, n).in_model, value);
     memset(value, 0xA5, l.span.size);
     if (succeeded(&l, status)) settle(&l);
     free(value);
@@ -226,6 +306,7 @@ void twin_download(twin *t, const trip *how) {
         const spot s = spot_at(&l, n);
         if (zeroes_padding) memset(s.in_image, 0, l.span.size);
         merge(&l, s.in_image, s.in_model);
+        decode(&l, s.in_image);
     }
     /* The size may cover more than the part needs. */
     const size_t size = l.size + (rng_one_in(&t->random, 2) ? GUARD - GUARD % l.span.size : 0);
@@ -244,18 +325,26 @@ static bool same_digest(const layout *l, uint64_t got, uint64_t expected) {
     return got == expected || report(l, "%016" PRIx64 ", not %016" PRIx64, got, expected);
 }
 
+/* Of a record in the image that is encoded just now. */
 static uint64_t hash_at(const layout *l, spot s) {
-    return model_hash(s.in_image, l->mask + l->span.offset, l->span.size, s.index);
+    return model_hash(s.in_image, l->code_mask + l->span.offset, l->span.size, s.index);
 }
 
 /* Flips a stored bit in the image and brings `digest` up to date. Returns its place in a record. */
 static size_t damage(const layout *l, spot s, uint64_t *digest) {
-    size_t bit;
-    do bit = 8 * l->span.offset + rng_between(&l->t->random, 0, 8 * l->span.size - 1);
-    while (!(l->mask[bit / 8] >> bit % 8 & 1));
-    *digest -= hash_at(l, s);
-    s.in_image[bit / 8 - l->span.offset] ^= (unsigned char)(1U << bit % 8);
-    *digest += hash_at(l, s);
+    size_t bit = 0;
+    encode(l, s.in_image);
+    const uint64_t before = hash_at(l, s);
+    /* A NaN with a bit flipped may still be a NaN. */
+    while (hash_at(l, s) == before) {
+        do bit = 8 * l->span.offset + rng_between(&l->t->random, 0, 8 * l->span.size - 1);
+        while (!(l->code_mask[bit / 8] >> bit % 8 & 1));
+        s.in_image[bit / 8 - l->span.offset] ^= (unsigned char)(1U << bit % 8);
+        decode(l, s.in_image);
+        encode(l, s.in_image);
+    }
+    *digest += hash_at(l, s) - before;
+    decode(l, s.in_image);
     return bit;
 }
 
@@ -275,9 +364,7 @@ static void verify_damaged(layout *l, uint64_t digest) {
     if (status != TXS_ERROR_MISMATCH) report(l, "status %d, %s", (int)status, txs_error_message());
     same_digest(l, verdict.store_digest, digest);
     same_digest(l, verdict.buffer_digest, damaged);
-    model_mask named;
-    model_choose(t->schema, verdict.member, named);
-    if (verdict.record != first.index || !(named[bit / 8] >> bit % 8 & 1))
+    if (verdict.record != first.index || !is_in_member(l, verdict.member, bit))
         report(l, "names record %zu, member %s, for bit %zu of byte %zu of record %zu",
                verdict.record, verdict.member, bit % 8, bit / 8, first.index);
 }
@@ -292,6 +379,7 @@ void twin_validate(twin *t, const trip *how) {
         const spot s = spot_at(&l, n);
         merge(&l, s.in_image, s.in_model);
         expected += hash_at(&l, s);
+        decode(&l, s.in_image);
     }
     const unsigned char *data = load(&l, 0);
     uint64_t got = ~expected;

@@ -5,7 +5,7 @@
 #ifndef TESTS_STORE_TWIN_H
 #define TESTS_STORE_TWIN_H
 
-#include "tests/runner.h"
+#include "tests/codes.h"
 #include "tests/store/memory.h"
 
 typedef enum part_kind { PART_WHOLE, PART_LAYER, PART_RANGE, PART_BOX } part_kind;
@@ -27,7 +27,9 @@ typedef struct twin {
     rng random;
 
     txs_store *store;
-    unsigned char *records;
+    unsigned char *records; /* an encoded scalar has its code in its first bytes */
+    coding *codings;
+    size_t coding_count;
     char failure[3072];
 } twin;
 
@@ -36,7 +38,8 @@ void twin_open(twin *t);
 /* Frees them and returns whether all went well. */
 bool twin_close(twin *t);
 
-/* Each writes random bits to both. */
+/* Each writes random bits to both. Now and then an encoded value does not fit, and the call must
+ * say so. */
 void twin_upload(twin *t, const trip *how);
 void twin_fill(twin *t, const trip *how);
 
