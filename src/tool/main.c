@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 
 static txs_status run_on_subject(const txs_options *options, txs_subject *subject) {
@@ -15,6 +16,7 @@ static txs_status run_on_subject(const txs_options *options, txs_subject *subjec
     subject->schema.encode = options->encode;
     subject->schema.filter = options->filter;
     TXS_TRY(txs_plan_create(&subject->schema, &subject->plan));
+    TXS_TRY(txs_encoded_list(&subject->plan, &subject->encoded));
 
     if (options->command == TXS_GEN) return txs_tool_gen(options, subject);
     if (options->command == TXS_ROUNDTRIP) return txs_tool_roundtrip(options, subject);
@@ -31,6 +33,7 @@ static txs_status run(const txs_options *options) {
     }
     txs_subject subject = {0};
     const txs_status status = run_on_subject(options, &subject);
+    free(subject.encoded.members);
     txs_plan_free(&subject.plan);
     txs_header_free(subject.header);
     return status;

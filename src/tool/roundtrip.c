@@ -102,26 +102,17 @@ static txs_status open_input(trip *t) {
     return TXS_OK;
 }
 
-/* SplitMix64, counting from `seed`. The chunk has room for a last whole word. */
-static void invent_input(const trip *t, size_t size, uint64_t seed) {
-    for (size_t i = 0; i < size; i += sizeof(uint64_t)) {
-        uint64_t word = (seed + i + 1) * 0x9E3779B97F4A7C15;
-        word = (word ^ word >> 30) * 0xBF58476D1CE4E5B9;
-        word = (word ^ word >> 27) * 0x94D049BB133111EB;
-        word ^= word >> 31;
-        memcpy(t->chunk + i, &word, sizeof word);
-    }
-}
-
 /* ---- The trip ---- */
 
 static txs_status send(trip *t, size_t first, size_t count) {
     const txs_transfer part = {.part = txs_part_range(first, count)};
     const size_t size = count * t->subject->plan.size;
+    const txs_chunk chunk = {t->chunk, first, count};
     if (t->input)
         TXS_TRY(read_input(t, size));
     else
-        invent_input(t, size, first * t->subject->plan.size);
+        txs_encoded_invent(&t->subject->plan, chunk);
+    TXS_TRY(txs_encoded_measure(&t->subject->encoded, chunk));
     TXS_TRY(txs_store_upload(t->store, t->chunk, size, &part));
     txs_verdict verdict;
     const txs_status status = txs_store_verify(t->store, t->chunk, size, &part, &verdict);
@@ -134,6 +125,7 @@ static txs_status receive(trip *t, size_t first, size_t count, uint64_t *digest)
     const size_t size = count * t->subject->plan.size;
     uint64_t share = 0;
     TXS_TRY(txs_store_download(t->store, t->chunk, size, &part));
+    TXS_TRY(txs_encoded_check(&t->subject->plan, (txs_chunk){t->chunk, first, count}));
     TXS_TRY(txs_buffer_digest(&t->subject->schema, t->shape, t->chunk, size, &part, &share));
     *digest += share;
     return t->output.file ? txs_output_write(&t->output, t->chunk, size) : TXS_OK;
@@ -165,14 +157,17 @@ static void report(const trip *t, bool ok) {
     if (t->options->json) {
         fprintf(out,
                 "{\"ok\": %s, \"records\": %zu, \"digest\": \"%016" PRIx64
-                "\", \"device\": \"%s\"}\n",
+                "\", \"device\": \"%s\", \"errors\": ",
                 ok ? "true" : "false", t->records, t->digest, device.text);
+        txs_show_errors_json(&t->subject->encoded, out);
+        fputs("}\n", out);
         return;
     }
     txs_show_plan(t->subject, out);
     fprintf(out, "\n%zu %srecord%s to %s and back: %s\ndigest %016" PRIx64 "\n", t->records,
             t->input ? "" : "random ", t->records == 1 ? "" : "s", device.text,
             ok ? "ok" : "DIFFERENT", t->digest);
+    if (ok) txs_show_errors(&t->subject->encoded, out);
 }
 
 txs_status txs_tool_roundtrip(const txs_options *options, const txs_subject *subject) {

@@ -1,7 +1,10 @@
-/* Plans and devices, for people and as JSON. */
+/* Plans, errors and devices, for people and as JSON. */
 #include "codecs/error.h"
+#include "codecs/numbers.h"
 #include "src/tool/tool.h"
 
+#include <float.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { CHANNEL = 4, WIDEST_CELL = 28 };
@@ -21,6 +24,10 @@ static bool is_stored_pointer(const txs_plan *plan, const txs_field *field) {
 }
 
 static const char *label(const txs_field *field) { return *field->path ? field->path : "value"; }
+
+static int longer(int length, const char *text) {
+    return (int)txs_max((size_t)length, strlen(text));
+}
 
 static const occupancy *survey(const txs_plan *plan) {
     static occupancy found;
@@ -65,7 +72,10 @@ static void draw_planes(const txs_plan *plan, FILE *out) {
         const int length = describe(texels, place, CHANNEL, text, sizeof text);
         if (length > cell) cell = length;
     }
-    fprintf(out, "  plane format ");
+    int format = (int)strlen("format");
+    for (size_t p = 0; p < plan->plane_count; p++)
+        format = longer(format, txs_plan_format(&plan->planes[p]));
+    fprintf(out, "  plane %-*s ", format, "format");
     for (int c = 0; c < plan->planes[0].width / CHANNEL; c++)
         fprintf(out, "%*c", c ? cell + 3 : 3, "xyzw"[c]);
     fputc('\n', out);
@@ -73,7 +83,7 @@ static void draw_planes(const txs_plan *plan, FILE *out) {
     for (size_t p = 0; p < plan->plane_count; p++) {
         const txs_plan_plane *plane = &plan->planes[p];
         const size_t end = plane->offset + (size_t)plane->width;
-        fprintf(out, "  %5zu %-6s |", p, txs_plan_format(plane));
+        fprintf(out, "  %5zu %-*s |", p, format, txs_plan_format(plane));
         for (size_t place = plane->offset; place < end; place += CHANNEL) {
             int width = cell;
             describe(texels, place, CHANNEL, text, sizeof text);
@@ -81,8 +91,67 @@ static void draw_planes(const txs_plan *plan, FILE *out) {
                 width += cell + 3;
             fprintf(out, " %-*s |", width, text);
         }
-        fputs(plane->row ? " stacked under the last\n" : "\n", out);
+        fputs(plane->row       ? " stacked under the last\n"
+              : plane->texture ? " filtered\n"
+                               : "\n",
+              out);
     }
+}
+
+typedef struct number {
+    char text[32];
+} number;
+
+/* Short if it can be, but always the same double when it is read back. */
+static number exactly(double x) {
+    number n;
+    snprintf(n.text, sizeof n.text, "%.*g", DBL_DIG, x);
+    if (strtod(n.text, NULL) != x) snprintf(n.text, sizeof n.text, "%.*g", DBL_DECIMAL_DIG, x);
+    return n;
+}
+
+/* Rounded up, so that what is printed is a bound too. */
+static number bound(double x) {
+    number n;
+    double above = x;
+    do {
+        snprintf(n.text, sizeof n.text, "%.3g", above);
+        above *= 1.0005;
+    } while (strtod(n.text, NULL) < x);
+    return n;
+}
+
+static void show_by_member(const txs_encoded *encoded, const char *heading,
+                           void (*show)(const txs_encoded_member *, FILE *), FILE *out) {
+    int width = 0;
+    for (size_t i = 0; i < encoded->count; i++)
+        width = longer(width, label(encoded->members[i].field));
+    if (encoded->count) fprintf(out, "%s:\n", heading);
+    for (size_t i = 0; i < encoded->count; i++) {
+        fprintf(out, "  %-*s  ", width, label(encoded->members[i].field));
+        show(&encoded->members[i], out);
+        fputc('\n', out);
+    }
+}
+
+static void show_encoding(const txs_encoded_member *member, FILE *out) {
+    const txs_accuracy a = member->accuracy;
+    fprintf(out, "%s, %s to %s%s: error at most ", txs_format_name(member->encoding->code),
+            exactly(a.least).text, exactly(a.most).text,
+            member->encoding->saturate ? ", saturating" : "");
+    if (a.relative > 0) fprintf(out, "%s of the value, or ", bound(a.relative).text);
+    fputs(bound(a.absolute).text, out);
+}
+
+static void show_error(const txs_encoded_member *member, FILE *out) {
+    fprintf(out, "%.3g", member->largest_error);
+    if (member->accuracy.relative > 0)
+        fprintf(out, ", and %.3g of a value", member->largest_relative_error);
+    if (member->saturated) fprintf(out, ", with %zu saturated", member->saturated);
+}
+
+void txs_show_errors(const txs_encoded *encoded, FILE *out) {
+    show_by_member(encoded, "Largest errors", show_error, out);
 }
 
 void txs_show_plan(const txs_subject *subject, FILE *out) {
@@ -99,6 +168,7 @@ void txs_show_plan(const txs_subject *subject, FILE *out) {
         fprintf(out, "%zu saved against sizeof (%zu%%)\n", plan->size - plan->stored_size,
                 100 * (plan->size - plan->stored_size) / plan->size);
     if (subject->schema.omit) fprintf(out, "Omitted: %s\n", subject->schema.omit);
+    show_by_member(&subject->encoded, "Encoded", show_encoding, out);
 
     size_t pointers = 0;
     for (size_t i = 0; i < plan->fields.count; i++)
@@ -129,8 +199,44 @@ static void write_json_planes(const txs_plan *plan, FILE *out) {
             last = texels->owner[i];
             write_json_string(last->path, out);
         }
-        fputs("]}", out);
+        fprintf(out, "], \"filtered\": %s}", plane->texture ? "true" : "false");
     }
+}
+
+static void write_json_members(const txs_encoded *encoded, const char *indent,
+                               void (*write)(const txs_encoded_member *, FILE *), FILE *out) {
+    fputc('[', out);
+    for (size_t i = 0; i < encoded->count; i++) {
+        fprintf(out, "%s%s{\"member\": ", i ? "," : "", indent);
+        write_json_string(encoded->members[i].field->path, out);
+        write(&encoded->members[i], out);
+        fputc('}', out);
+    }
+    fputc(']', out);
+}
+
+static void write_json_number(const char *key, double x, FILE *out) {
+    fprintf(out, ", \"%s\": %s", key, exactly(x).text);
+}
+
+static void write_json_encoding(const txs_encoded_member *member, FILE *out) {
+    fprintf(out, ", \"encoding\": \"%s\", \"saturate\": %s",
+            txs_format_name(member->encoding->code), member->encoding->saturate ? "true" : "false");
+    write_json_number("low", member->accuracy.least, out);
+    write_json_number("high", member->accuracy.most, out);
+    write_json_number("absolute_error", member->accuracy.absolute, out);
+    write_json_number("relative_error", member->accuracy.relative, out);
+}
+
+static void write_json_error(const txs_encoded_member *member, FILE *out) {
+    write_json_number("largest_error", member->largest_error, out);
+    if (member->accuracy.relative > 0)
+        write_json_number("largest_relative_error", member->largest_relative_error, out);
+    fprintf(out, ", \"saturated\": %zu", member->saturated);
+}
+
+void txs_show_errors_json(const txs_encoded *encoded, FILE *out) {
+    write_json_members(encoded, "", write_json_error, out);
 }
 
 void txs_show_plan_json(const txs_subject *subject, FILE *out) {
@@ -149,7 +255,9 @@ void txs_show_plan_json(const txs_subject *subject, FILE *out) {
         if (pointers++) fputs(", ", out);
         write_json_string(plan->fields.items[i].path, out);
     }
-    fputs("],\n  \"planes\": [", out);
+    fputs("],\n  \"encodings\": ", out);
+    write_json_members(&subject->encoded, "\n    ", write_json_encoding, out);
+    fputs(",\n  \"planes\": [", out);
     write_json_planes(plan, out);
     fputs("\n  ]\n}\n", out);
 }

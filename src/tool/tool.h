@@ -4,7 +4,7 @@
 
 #include "codecs/arena.h"
 #include "codecs/header.h"
-#include "codecs/plan.h"
+#include "src/tool/encoded.h"
 
 typedef enum txs_command {
     TXS_DEVICES,
@@ -39,6 +39,7 @@ typedef struct txs_subject {
     txs_header *header;
     txs_schema schema; /* with the plan options */
     txs_plan plan;
+    txs_encoded encoded;
 } txs_subject;
 
 txs_status txs_tool_gen(const txs_options *options, const txs_subject *subject);
@@ -46,6 +47,10 @@ txs_status txs_tool_roundtrip(const txs_options *options, const txs_subject *sub
 
 void txs_show_plan(const txs_subject *subject, FILE *out);
 void txs_show_plan_json(const txs_subject *subject, FILE *out);
+
+/* What a round trip cost each encoded member. The JSON is an array. */
+void txs_show_errors(const txs_encoded *encoded, FILE *out);
+void txs_show_errors_json(const txs_encoded *encoded, FILE *out);
 
 /* "host" or "cuda:N", as --device takes it. */
 typedef struct txs_device_label {

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <ftw.h>
+#include <limits.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdarg.h>
@@ -44,6 +45,15 @@ const char *tool_path(void) { return text("%s/texelstore", tree("abs_top_builddi
 const char *source_path(const char *relative) {
     return text("%s/%s", tree("abs_top_srcdir"), relative);
 }
+
+const char *snapshot_path(void) {
+    static char path[PATH_MAX];
+    const char *data = getenv("TEXELSTORE_DATA");
+    snprintf(path, sizeof path, "%s/model3_child_compact.tipsy", data ? data : "");
+    return path;
+}
+
+const char *device_name(void) { return runner_on_gpu() ? "cuda:0" : "host"; }
 
 static void enter_folder(void) {
     memcpy(folder + sizeof folder - sizeof "XXXXXX", "XXXXXX", sizeof "XXXXXX");

@@ -19,6 +19,9 @@ void *allocate(size_t size);
 
 const char *tool_path(void);
 const char *source_path(const char *relative);
+const char *snapshot_path(void);
+/* The device under test, as --device takes it. */
+const char *device_name(void);
 
 void write_bytes(const char *path, const void *data, size_t size);
 void write_text(const char *path, const char *content);
@@ -74,6 +77,7 @@ bool expected_row(int row, expected_record *record);
 
 void add_layout_tests(Suite *suite);
 void add_refusal_tests(Suite *suite);
+void add_encoding_tests(Suite *suite);
 void add_gen_tests(Suite *suite);
 void add_roundtrip_tests(Suite *suite);
 

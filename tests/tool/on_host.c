@@ -6,6 +6,7 @@ static Suite *build(void) {
     add_refusal_tests(suite);
     add_gen_tests(suite);
     add_roundtrip_tests(suite);
+    add_encoding_tests(suite);
     return suite;
 }
 

@@ -3,7 +3,6 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,11 +10,9 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-static const char *device(void) { return runner_on_gpu() ? "cuda:0" : "host"; }
-
 static const char **command_for(const char *header, const char *arguments) {
-    const char **command =
-        split(tool_path(), text("roundtrip HEADER record_t --device %s %s", device(), arguments));
+    const char **command = split(
+        tool_path(), text("roundtrip HEADER record_t --device %s %s", device_name(), arguments));
     command[2] = header;
     return command;
 }
@@ -48,7 +45,7 @@ START_TEST(records_give_the_digests_in_the_table) {
     ck_assert_str_eq(json(result, "ok"), "true");
     ck_assert_str_eq(json(result, "records"), "1001");
     ck_assert_str_eq(json(result, "digest"), record.digest);
-    ck_assert_str_eq(json(result, "device"), device());
+    ck_assert_str_eq(json(result, "device"), device_name());
 
     for (size_t k = 0; k < 1001 * size; k++) {
         const char hex[] = {record.mask[k % size * 2], record.mask[k % size * 2 + 1], '\0'};
@@ -82,13 +79,6 @@ static const struct {
     {"float mass, position[3], velocity[3], metals, birth, softening; int id;", "--offset 720032",
      "2000", "8fd35e81c9e61166"},
 };
-
-static const char *snapshot_path(void) {
-    static char path[PATH_MAX];
-    const char *folder = getenv("TEXELSTORE_DATA");
-    snprintf(path, sizeof path, "%s/model3_child_compact.tipsy", folder ? folder : "");
-    return path;
-}
 
 START_TEST(the_snapshot_gives_its_digests) {
     ck_assert_int_eq(symlink(snapshot_path(), "in"), 0);
@@ -154,7 +144,9 @@ START_TEST(data_that_differ_give_status_1_and_no_output) {
 }
 END_TEST
 
-START_TEST(the_device_is_listed) { expect_words(expect_success(TOOL("devices")).out, device()); }
+START_TEST(the_device_is_listed) {
+    expect_words(expect_success(TOOL("devices")).out, device_name());
+}
 END_TEST
 
 START_TEST(a_gpu_refuses_what_it_cannot_hold) {

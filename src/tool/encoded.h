@@ -1,0 +1,42 @@
+/* A plan's encoded members, as the user would name them, and what happens to their values. */
+#ifndef TXS_ENCODED_H
+#define TXS_ENCODED_H
+
+#include "codecs/plan.h"
+
+/* The outermost member whose floats all have one encoding. */
+typedef struct txs_encoded_member {
+    const txs_field *field;
+    const txs_encoding *encoding; /* of its first float */
+    txs_accuracy accuracy;        /* of its least accurate */
+    /* Among the records measured so far. Only finite values have an error, and only those whose
+     * codes are normal floats have a relative one. */
+    double largest_error, largest_relative_error;
+    size_t saturated;
+} txs_encoded_member;
+
+typedef struct txs_encoded {
+    const txs_plan *plan;
+    txs_encoded_member *members; /* the caller frees these */
+    size_t count;
+} txs_encoded;
+
+txs_status txs_encoded_list(const txs_plan *plan, txs_encoded *encoded);
+
+/* Records that begin at index `first` in the whole. */
+typedef struct txs_chunk {
+    unsigned char *bytes;
+    size_t first, count;
+} txs_chunk;
+
+/* Fills a chunk with seeded random bits, and values that fit. It needs room for a last whole word.
+ */
+void txs_encoded_invent(const txs_plan *plan, txs_chunk chunk);
+
+/* Adds what these records will lose to the members' errors. Refuses a value that does not fit. */
+txs_status txs_encoded_measure(const txs_encoded *encoded, txs_chunk chunk);
+
+/* Checks that each value is exactly what its code stands for, which a digest of codes cannot. */
+txs_status txs_encoded_check(const txs_plan *plan, txs_chunk chunk);
+
+#endif
