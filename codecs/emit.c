@@ -1,51 +1,21 @@
 #include "codecs/emit.h"
 
-#include "codecs/emit_moves.h"
+#include "codecs/emit_fields.h"
+#include "codecs/emit_floats.h"
 #include "codecs/emit_schema.h"
 #include "codecs/error.h"
 #include "codecs/numbers.h"
-#include "codecs/route.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
 #include <string.h>
 #include <texelstore/texel.h>
-
-enum { MAX_FORMAT = 4096 };
-
-typedef struct emitter {
-    const char *name;
-    FILE *out;
-    txs_plan plan;
-    txs_selection whole;
-    txs_accessors accessors;
-    txs_footprint footprint;
-    /* The accessor being written. Its names end in `separator` and then `member`. */
-    const char *separator, *member;
-} emitter;
-
-/* As printf, where @ is the codec's name and $ the end of the current accessor's. */
-__attribute__((format(printf, 2, 3))) static void put(const emitter *e, const char *format, ...) {
-    char text[MAX_FORMAT];
-    va_list arguments;
-    va_start(arguments, format);
-    (void)vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    for (const char *c = text; *c; c++) {
-        if (*c == '@')
-            fputs(e->name, e->out);
-        else if (*c == '$')
-            fprintf(e->out, "%s%s", e->separator, e->member);
-        else
-            fputc(*c, e->out);
-    }
-}
 
 /* ---- The record ---- */
 
 /* The marker that turns linters away is in two pieces, or they would obey it here. */
-static void emit_preamble(const emitter *e, const txs_header *header) {
-    put(e,
+static void emit_preamble(const txs_emitter *e, const txs_header *header) {
+    txs_put(
+        e,
         "/* A codec, written by `texelstore gen`. Do not edit it.\n"
         " *\n"
         " * Make a store from @_schema, and take a view of it with @_list_view,\n"
@@ -59,6 +29,12 @@ static void emit_preamble(const emitter *e, const txs_header *header) {
         "of\n"
         " * range, a load gives zero, a store is dropped, and the next call that waits says so.\n"
         " *\n"
+        " * @_field(view, BOUNDARIES) gives a field. Loads take it with any index, and so do\n"
+        " * these, each with its _MEMBER forms:\n"
+        " *\n"
+        " *     @_sample(field, POINT)    @_blend(field, layer, POINT)\n"
+        " *     @_filter(field, POINT)    @_stage(field, tile, CORNER)\n"
+        " *\n"
         " * A kernel must not load what it has stored: CUDA leaves the result undefined, even\n"
         " * within one thread. Load first and store last, or store to another member or layer. */\n"
         "#ifndef TXS_CODEC_@_H\n"
@@ -66,13 +42,14 @@ static void emit_preamble(const emitter *e, const txs_header *header) {
         "/* NOLINT"
         "BEGIN */\n\n");
     txs_header_hide_macros(header, e->out);
-    put(e, "#include <texelstore/codec.h>\n#include <texelstore/guard.h>\n");
+    txs_put(e, "#include <texelstore/filter.h>\n#include <texelstore/guard.h>\n"
+               "#include <texelstore/stage.h>\n");
     txs_header_restore_macros(header, e->out);
-    put(e,
-        "\n#if TXS_CODEC_VERSION != %d\n"
-        "#error \"this codec is from another version of texelstore: regenerate it\"\n"
-        "#endif\n\n",
-        TXS_CODEC_VERSION);
+    txs_put(e,
+            "\n#if TXS_CODEC_VERSION != %d\n"
+            "#error \"this codec is from another version of texelstore: regenerate it\"\n"
+            "#endif\n\n",
+            TXS_CODEC_VERSION);
 }
 
 /* nvcc makes long double a double on the device, and most GPUs have no 128-bit float. */
@@ -84,13 +61,13 @@ static bool is_host_only(const txs_fields *fields) {
 }
 
 /* The widest word, up to a texel, that a move can begin with. */
-static size_t word_at(const emitter *e, size_t offset, size_t place, size_t size) {
+static size_t word_at(const txs_emitter *e, size_t offset, size_t place, size_t size) {
     size_t unit = txs_min(e->plan.align, TXS_MAX_TEXEL);
     while ((offset | place) % unit || unit > size) unit /= 2;
     return unit;
 }
 
-static void emit_run(const emitter *e, bool pack, txs_move run) {
+static void emit_run(const txs_emitter *e, bool pack, txs_move run) {
     while (run.size) {
         const size_t unit = word_at(e, run.image, run.offset, run.size);
         size_t size = unit;
@@ -104,7 +81,7 @@ static void emit_run(const emitter *e, bool pack, txs_move run) {
                                     size,
                                     unit,
                                     run.mask};
-        put(e, "    ");
+        txs_put(e, "    ");
         txs_move_emit(text, e->out);
         run.image += size;
         run.offset += size;
@@ -113,7 +90,7 @@ static void emit_run(const emitter *e, bool pack, txs_move run) {
 }
 
 /* Texels lie end to end here, so a large record's moves can run on from one plane to the next. */
-static void emit_route(const emitter *e, bool pack) {
+static void emit_route(const txs_emitter *e, bool pack) {
     const txs_route *route = &e->whole.buffer_texels;
     txs_move run = {0};
     for (size_t i = 0; i < route->move_count; i++) {
@@ -130,81 +107,92 @@ static void emit_route(const emitter *e, bool pack) {
     emit_run(e, pack, run);
 }
 
-static void emit_packing(const emitter *e) {
-    put(e,
-        "\n/* A record's texels, end to end. */\n"
-        "typedef struct @_texels {\n"
-        "    uint32_t channels[%zu];\n"
-        "} @_texels;\n\n"
-        "/* Bits that hold no member become zero. */\n"
-        "TXS_INLINE void @_pack(const @_record *record, @_texels *out) {\n"
-        "    @_texels to __attribute__((aligned(16))) = {{0}};\n",
-        e->plan.stored_size / sizeof(uint32_t));
-    emit_route(e, true);
-    put(e, "    *out = to;\n"
-           "}\n\n"
-           "/* Writes only the bits of the members that are stored. */\n"
-           "TXS_INLINE void @_unpack(const @_texels *texels, @_record *out) {\n"
-           "    const @_texels from __attribute__((aligned(16))) = *texels;\n");
-    emit_route(e, false);
-    put(e, "}\n");
+/* The function that packs a record whose codes are already in it. */
+static const char *pack_name(const txs_emitter *e) {
+    return e->plan.encodings ? "txs_pack_codes_for_@" : "@_pack";
 }
 
-static void emit_views(const emitter *e) {
+static void emit_packing(const txs_emitter *e) {
+    const bool coded = txs_coder_emit(e);
+    txs_put(e,
+            "\n/* A record's texels, end to end. */\n"
+            "typedef struct @_texels {\n"
+            "    uint32_t channels[%zu];\n"
+            "} @_texels;\n\n"
+            "/* Bits that hold no member become zero. */\n"
+            "TXS_INLINE void %s(const @_record *record, @_texels *out) {\n"
+            "    @_texels to __attribute__((aligned(16))) = {{0}};\n",
+            e->plan.stored_size / sizeof(uint32_t), pack_name(e));
+    emit_route(e, true);
+    txs_put(e, "    *out = to;\n}\n\n");
+    if (coded)
+        txs_put(e, "/* A value that does not fit gets the nearest code. */\n"
+                   "TXS_INLINE void @_pack(const @_record *record, @_texels *out) {\n"
+                   "    TXS_CODED_COPY(@_record, record);\n"
+                   "    txs_code_for_@_value(txs_encoder(NULL, 0, 0), coded.bytes);\n"
+                   "    txs_pack_codes_for_@((const @_record *)(void *)coded.bytes, out);\n"
+                   "}\n\n");
+    txs_put(e, "/* Writes only the bits of the members that are stored. */\n"
+               "TXS_INLINE void @_unpack(const @_texels *texels, @_record *out) {\n"
+               "    const @_texels from __attribute__((aligned(16))) = *texels;\n");
+    emit_route(e, false);
+    if (coded) txs_put(e, "    txs_code_for_@_value(txs_decoder(), out);\n");
+    txs_put(e, "}\n");
+}
+
+static void emit_views(const txs_emitter *e) {
     const txs_plan_plane *planes = e->plan.planes;
     const size_t count = e->plan.plane_count;
-    put(e,
-        "\nstatic const uint64_t @_fingerprint = UINT64_C(0x%016" PRIx64 ");\n"
-        "TXS_DEFINE_VIEWS(@, %zu)\n"
-        "#ifndef __cplusplus\n"
-        "#define @_layer(view_, layer_) TXS_DERIVE(@, @_layer, view_)(view_, layer_)\n"
-        "#define @_const(view_) TXS_DERIVE(@, @_const, view_)(view_)\n"
-        "#endif\n\n"
-        "/* Where a byte of @_texels is stored. */\n"
-        "TXS_INLINE txs_slot @_slot(const @_source *source, unsigned place) {\n",
-        e->plan.fingerprint, count);
+    txs_put(e,
+            "\nstatic const uint64_t @_fingerprint = UINT64_C(0x%016" PRIx64 ");\n"
+            "TXS_DEFINE_VIEWS(@, %zu)\n",
+            e->plan.fingerprint, e->plan.handle_count);
+    txs_field_types_emit(e);
+    txs_put(e, "#ifndef __cplusplus\n"
+               "#define @_layer(view_, layer_) TXS_LAYER(@, @_layer, view_)(view_, layer_)\n"
+               "#define @_const(view_) TXS_DERIVE(@, @_const, view_)(view_)\n"
+               "#define @_field(view_, ...) TXS_FIELD(@, @_field, view_, __VA_ARGS__)\n"
+               "#endif\n\n"
+               "/* Where a byte of @_texels is stored. */\n"
+               "TXS_INLINE txs_slot @_slot(const @_source *source, unsigned place) {\n");
     for (size_t first = 0, end = 0; first < count; first = end) {
         const txs_plan_plane *plane = &planes[first];
         while (end < count && planes[end].width == plane->width && planes[end].rows == plane->rows)
             end++;
-        put(e, "    ");
-        if (end < count) put(e, "if (place < %zu) ", planes[end].offset);
-        put(e, "return txs_slot_at(source->handles");
+        txs_put(e, "    ");
+        if (end < count) txs_put(e, "if (place < %zu) ", planes[end].offset);
+        txs_put(e, "return txs_slot_at(source->handles");
         if (first)
-            put(e, " + %zu, place - %zu", first, plane->offset);
+            txs_put(e, " + %zu, place - %zu", first, plane->offset);
         else
-            put(e, ", place");
-        put(e, ", %d, %d);\n", plane->width, plane->rows);
+            txs_put(e, ", place");
+        txs_put(e, ", %d, %d);\n", plane->width, plane->rows);
     }
-    put(e, "}\n");
+    txs_put(e, "}\n");
 }
 
 /* ---- Accessors ---- */
 
-/* Writes ", TYPEk" for a single subscript, and ", TYPEk0, TYPEk1" for several. */
-static void emit_subscripts(const emitter *e, size_t rank, const char *type) {
-    if (rank == 1) put(e, ", %sk", type);
-    for (size_t i = 0; rank > 1 && i < rank; i++) put(e, ", %sk%zu", type, i);
+static void begin_accessor(const txs_emitter *e, bool store, bool coded) {
+    txs_put(e, "\nTXS_INLINE void @_%s$(%svoid *value, const @_source *source, txs_cell cell",
+            store ? "put" : "get", store ? "const " : "");
+    txs_put_subscripts(e, "int64_t ");
+    txs_put(e, ") {\n");
+    txs_put_subscript_checks(e);
+    if (store && coded) txs_encoding_emit(e);
 }
 
-static void begin_accessor(const emitter *e, bool store, size_t rank) {
-    put(e, "\nTXS_INLINE void @_%s$(%svoid *value, const @_source *source, txs_cell cell",
-        store ? "put" : "get", store ? "const " : "");
-    emit_subscripts(e, rank, "int64_t ");
-    put(e, ") {\n");
-}
-
-static void end_accessor(const emitter *e, bool store, size_t rank) {
-    const char *macro = store ? "STORE" : "LOAD", *verb = store ? "store" : "load";
-    put(e, "}\nTXS_DEFINE_%s(@, @_%s$, @_value$, @_%s$, (", macro, verb, store ? "put" : "get");
-    emit_subscripts(e, rank, "int64_t ");
-    put(e, "), (");
-    emit_subscripts(e, rank, "");
-    put(e,
-        "))\n#ifndef __cplusplus\n"
-        "#define @_%s$(view_, ...) TXS_%s(@, @_%s$, view_, __VA_ARGS__)\n"
-        "#endif\n",
-        verb, macro, verb);
+static void end_accessor(const txs_emitter *e, bool store) {
+    txs_put(e, "}\n");
+    if (store) {
+        txs_put_definition(e, "STORE", "store", "put");
+        txs_put(e, "#ifndef __cplusplus\n");
+        txs_put_dispatch(e, "STORE", "store");
+        txs_put(e, "#endif\n");
+    } else {
+        txs_put_definition(e, "LOAD", "load", "get");
+        txs_field_accessors_emit(e);
+    }
 }
 
 /* Whether these are the members of an array typedef, or of a row of a larger array. */
@@ -212,28 +200,28 @@ static bool is_bare_array(const txs_member *members, size_t count) {
     return count == 1 && members->count && !members->name;
 }
 
-static void emit_record_accessors(const emitter *e, const txs_schema *schema) {
+static void emit_record_accessors(const txs_emitter *e, const txs_schema *schema) {
     if (is_bare_array(schema->members, schema->member_count))
-        put(e, "\ntypedef struct @_value {\n    @_record v;\n} @_value;\n");
+        txs_put(e, "\ntypedef struct @_value {\n    @_record v;\n} @_value;\n");
     else
-        put(e, "\ntypedef @_record @_value;\n");
+        txs_put(e, "\ntypedef @_record @_value;\n");
 
     size_t looped = 0;
     while (looped < e->plan.plane_count && e->plan.planes[looped].width == TXS_MAX_TEXEL) looped++;
     if (looped <= TXS_MAX_UNROLLED) looped = 0;
     for (int store = 0; store < 2; store++) {
-        begin_accessor(e, store, 0);
-        put(e, "    @_texels texels;\n");
-        if (store) put(e, "    @_pack((const @_record *)value, &texels);\n");
+        begin_accessor(e, store, e->plan.encodings != NULL);
+        txs_put(e, "    @_texels texels;\n");
+        if (store) txs_put(e, "    %s((const @_record *)value, &texels);\n", pack_name(e));
         if (looped) txs_loop_emit(store, e->name, "&texels", 0, 0, looped, 4, e->out);
         for (size_t i = looped; i < e->plan.plane_count; i++) {
             const txs_plan_plane *plane = &e->plan.planes[i];
-            put(e, "    txs_slot_%s(&texels, %zu, @_slot(source, %zu), cell, %d); /* %s */\n",
-                store ? "store" : "load", plane->offset, plane->offset, plane->width,
-                txs_plan_format(plane));
+            txs_put(e, "    txs_slot_%s(&texels, %zu, @_slot(source, %zu), cell, %d); /* %s */\n",
+                    store ? "store" : "load", plane->offset, plane->offset, plane->width,
+                    txs_plan_format(plane));
         }
-        if (!store) put(e, "    @_unpack(&texels, (@_record *)value);\n");
-        end_accessor(e, store, 0);
+        if (!store) txs_put(e, "    @_unpack(&texels, (@_record *)value);\n");
+        end_accessor(e, store);
     }
 }
 
@@ -250,70 +238,56 @@ static const char *plain_type(const txs_member *member) {
 }
 
 /* Defines the type that an accessor's value has, and returns whether there is one. */
-static bool emit_value_type(const emitter *e, const txs_accessor *accessor) {
+static bool emit_value_type(const txs_emitter *e, const txs_accessor *accessor) {
     const txs_field *field = &e->plan.fields.items[accessor->field];
     const char *plain = field->scalar ? plain_type(accessor->member) : NULL;
     const bool by_name = accessor->spelling && !field->bit_count;
     if (plain && (!by_name || strcmp(plain, "float") == 0 || strcmp(plain, "double") == 0)) {
-        put(e, "\ntypedef %s @_value$;\n", plain);
+        txs_put(e, "\ntypedef %s @_value$;\n", plain);
         return true;
     }
     if (!by_name) return false;
 
     const bool array = accessor->whole_array ||
                        is_bare_array(accessor->member->members, accessor->member->member_count);
-    put(e, "\ntypedef %s(@_record, ", array ? "struct {\n    TXS_TYPE_OF" : "TXS_VALUE_OF");
+    txs_put(e, "\ntypedef %s(@_record, ", array ? "struct {\n    TXS_TYPE_OF" : "TXS_VALUE_OF");
     const char *path = accessor->spelling;
     fprintf(e->out, "%s%s%s", *path && *path != '[' ? "." : "", path,
             accessor->member->count && !accessor->whole_array ? "[0]" : "");
-    put(e, ")%s @_value$;\n", array ? " v;\n}" : "");
+    txs_put(e, ")%s @_value$;\n", array ? " v;\n}" : "");
     return true;
 }
 
-static void emit_subscript_checks(const emitter *e, const txs_accessor *accessor) {
-    const size_t rank = accessor->rank;
-    for (size_t i = 0; i < rank; i++) {
-        put(e, "    if (!txs_view_has_element(&source->view, k");
-        if (rank > 1) put(e, "%zu", i);
-        put(e, ", %zu)) return;\n", accessor->subscripts[i].length);
-    }
-    if (rank < 2) return;
-    put(e, "    const int64_t k = ");
-    for (size_t i = 0, step = txs_accessor_elements(accessor); i + 1 < rank; i++)
-        put(e, "%zu * k%zu + ", step /= accessor->subscripts[i].length, i);
-    put(e, "k%zu;\n", rank - 1);
-}
-
-static void emit_member_function(const emitter *e, const txs_accessor *accessor, bool store) {
-    const txs_field *field = &e->plan.fields.items[accessor->field];
-    begin_accessor(e, store, accessor->rank);
-    emit_subscript_checks(e, accessor);
-    if (field->bit_count) put(e, "    uint64_t bits[2] = {0};\n");
+static void emit_member_function(const txs_emitter *e, bool store, bool coded) {
+    const txs_field *field = &e->plan.fields.items[e->accessor->field];
+    begin_accessor(e, store, coded);
+    if (field->bit_count) txs_put(e, "    uint64_t bits[2] = {0};\n");
     if (field->bit_count && store)
-        put(e, "    txs_bits_put(bits, %u, value, sizeof(@_value$));\n", field->bit_offset);
+        txs_put(e, "    txs_bits_put(bits, %u, value, sizeof(@_value$));\n", field->bit_offset);
     txs_footprint_emit(&e->footprint, store, e->name, field->bit_count ? "bits" : "value", e->out);
     if (field->bit_count && !store)
-        put(e, "    txs_bits_get(value, sizeof(@_value$), bits, %u, %u, %s);\n", field->bit_offset,
-            field->bit_count, field->kind == TXS_INT ? "true" : "false");
-    end_accessor(e, store, accessor->rank);
+        txs_put(e, "    txs_bits_get(value, sizeof(@_value$), bits, %u, %u, %s);\n",
+                field->bit_offset, field->bit_count, field->kind == TXS_INT ? "true" : "false");
+    if (coded && !store) txs_decoding_emit(e);
+    end_accessor(e, store);
 }
 
-static void emit_member_accessors(emitter *e) {
-    e->separator = "_";
+static void emit_member_accessors(txs_emitter *e) {
     for (size_t i = 0; i < e->accessors.count; i++) {
         const txs_accessor *accessor = &e->accessors.items[i];
-        e->member = accessor->name;
+        e->accessor = accessor;
         if (!txs_footprint_find(&e->footprint, accessor) || !emit_value_type(e, accessor)) continue;
-        emit_member_function(e, accessor, false);
+        const bool coded = txs_coder_emit(e);
+        emit_member_function(e, false, coded);
         /* A struct in a union may clear the rest of its bytes, as assigning it in C may. */
         if (!e->footprint.shares_bytes || !accessor->member->bit_count)
-            emit_member_function(e, accessor, true);
+            emit_member_function(e, true, coded);
     }
 }
 
 /* ---- The header ---- */
 
-static txs_status emit_header(emitter *e, const txs_header *header, const txs_schema *schema) {
+static txs_status emit_header(txs_emitter *e, const txs_header *header, const txs_schema *schema) {
     TXS_TRY(txs_plan_create(schema, &e->plan));
     TXS_TRY(txs_selection_create(&e->plan, NULL, NULL, &e->whole));
     TXS_TRY(txs_accessors_create(header, schema, &e->plan.fields, &e->accessors));
@@ -322,13 +296,14 @@ static txs_status emit_header(emitter *e, const txs_header *header, const txs_sc
 
     emit_preamble(e, header);
     TXS_TRY(txs_header_emit_guard(header, e->name, e->out));
-    put(e, "\n/* The program may have its own `cell` or `x`, and members with attributes. */\n"
-           "#pragma GCC diagnostic push\n"
-           "#pragma GCC diagnostic ignored \"-Wshadow\"\n"
-           "#pragma GCC diagnostic ignored \"-Wdeprecated-declarations\"\n"
-           "#pragma GCC diagnostic ignored \"-Wignored-attributes\"\n\n");
+    txs_put(e, "\n/* The program may have its own `cell` or `x`, and members with attributes. */\n"
+               "#pragma GCC diagnostic push\n"
+               "#pragma GCC diagnostic ignored \"-Wshadow\"\n"
+               "#pragma GCC diagnostic ignored \"-Wdeprecated-declarations\"\n"
+               "#pragma GCC diagnostic ignored \"-Wignored-attributes\"\n\n");
     if (host_only)
-        put(e,
+        txs_put(
+            e,
             "/* A GPU lays out this record's long double differently: kernels cannot use it. */\n"
             "#pragma push_macro(\"TXS_INLINE\")\n"
             "#undef TXS_INLINE\n"
@@ -339,10 +314,10 @@ static txs_status emit_header(emitter *e, const txs_header *header, const txs_sc
     emit_record_accessors(e, schema);
     emit_member_accessors(e);
     txs_header_restore_macros(header, e->out);
-    put(e,
-        "\n%s#pragma GCC diagnostic pop\n\n/* NOLINT"
-        "END */\n#endif\n",
-        host_only ? "#pragma pop_macro(\"TXS_INLINE\")\n" : "");
+    txs_put(e,
+            "\n%s#pragma GCC diagnostic pop\n\n/* NOLINT"
+            "END */\n#endif\n",
+            host_only ? "#pragma pop_macro(\"TXS_INLINE\")\n" : "");
     return TXS_OK;
 }
 
@@ -359,7 +334,7 @@ static txs_status check_name(const char *name) {
 txs_status txs_codec_emit(const txs_header *header, const txs_schema *schema, const char *name,
                           FILE *out) {
     TXS_TRY(check_name(name));
-    emitter e = {.name = name, .out = out, .separator = "", .member = ""};
+    txs_emitter e = {.name = name, .out = out};
     const txs_status status = emit_header(&e, header, schema);
     txs_footprint_free(&e.footprint);
     txs_accessors_free(&e.accessors);

@@ -32,6 +32,9 @@ TXS_INLINE void txs_move_words(void *to, size_t to_offset, const void *from, siz
     txs_move_bytes(to, to_offset, from, from_offset, size);
 }
 
+/* The widest such unit for a type. */
+#define TXS_WORD_OF(type) (__alignof__(type) < 16 ? (int)__alignof__(type) : 16)
+
 /* ---- Slots ---- */
 
 /* A byte of a plane's texel. */
@@ -127,19 +130,23 @@ extern "C++" {
 #define TXS_SOURCE source
 #define TXS_CPP_ONLY(...)
 
-/* The associations of a _Generic, for writable views and for all of them. */
+/* The associations of a _Generic, for writable views, for all views, and for fields. */
 /* clang-format off */
 #define TXS_WRITABLE(r, name) \
     r##_list: txs_list_##name, r##_grid2d: txs_grid2d_##name, r##_grid3d: txs_grid3d_##name
 #define TXS_READABLE(r, name, tag) TXS_WRITABLE(r, name), r##_const_list: tag##list_##name, \
     r##_const_grid2d: tag##grid2d_##name, r##_const_grid3d: tag##grid3d_##name
+#define TXS_FIELDS(r, name) \
+    r##_field1d: txs_field1d_##name, r##_field2d: txs_field2d_##name, r##_field3d: txs_field3d_##name
 /* clang-format on */
 
 #define TXS_LOAD(r, name, view, ...)                                                               \
-    _Generic((view), TXS_READABLE(r, name, txs_))((view).source, __VA_ARGS__)
+    _Generic((view), TXS_READABLE(r, name, txs_), TXS_FIELDS(r, name))((view).source, __VA_ARGS__)
 #define TXS_STORE(r, name, view, ...)                                                              \
     _Generic((view), TXS_WRITABLE(r, name))((view).source, __VA_ARGS__)
 #define TXS_DERIVE(r, name, view) _Generic((view), TXS_READABLE(r, name, txs_const_))
+#define TXS_LAYER(r, name, view)                                                                   \
+    _Generic((view), TXS_READABLE(r, name, txs_const_), TXS_FIELDS(r, name))
 
 #endif
 
@@ -156,6 +163,14 @@ extern "C++" {
         };                                                                                         \
     } type;
 
+#define TXS_EXTENTS_1 (count, txs_unused[2])
+#define TXS_EXTENTS_2 (width, height, txs_unused)
+#define TXS_EXTENTS_3 (width, height, depth)
+
+#define TXS_TURN(source, rank, layer)                                                              \
+    txs_view_turn(&(source)->view, (source)->handles, sizeof(source)->handles / sizeof(uint64_t),  \
+                  rank, layer)
+
 #define TXS_DEFINE_VIEW(r, shape, read_only, store_type, rank)                                     \
     TXS_HOST_INLINE txs_status r##_##shape##_view(store_type *store, txs_side side,                \
                                                   r##_##shape *view) {                             \
@@ -165,8 +180,7 @@ extern "C++" {
                               view->source->handles);                                              \
     }                                                                                              \
     TXS_INLINE r##_##shape TXS_OVERLOAD(shape, r##_layer)(r##_##shape view, size_t layer) {        \
-        txs_view_turn(&view.source->view, view.source->handles,                                    \
-                      sizeof view.source->handles / sizeof(uint64_t), rank, layer);                \
+        TXS_TURN(view.source, rank, layer);                                                        \
         return view;                                                                               \
     }                                                                                              \
     TXS_INLINE read_only TXS_OVERLOAD(shape, r##_const)(r##_##shape view) {                        \
@@ -185,9 +199,9 @@ extern "C++" {
         txs_view view;                                                                             \
         uint64_t handles[planes];                                                                  \
     } r##_source;                                                                                  \
-    TXS_DEFINE_SHAPE(r, list, 1, (count, txs_unused[2]))                                           \
-    TXS_DEFINE_SHAPE(r, grid2d, 2, (width, height, txs_unused))                                    \
-    TXS_DEFINE_SHAPE(r, grid3d, 3, (width, height, depth))
+    TXS_DEFINE_SHAPE(r, list, 1, TXS_EXTENTS_1)                                                    \
+    TXS_DEFINE_SHAPE(r, grid2d, 2, TXS_EXTENTS_2)                                                  \
+    TXS_DEFINE_SHAPE(r, grid3d, 3, TXS_EXTENTS_3)
 
 /* ---- Accessors ---- */
 

@@ -1,0 +1,202 @@
+/* Boundaries: how any index or coordinate along an axis becomes cells of the grid. */
+#ifndef TEXELSTORE_BOUNDARY_H
+#define TEXELSTORE_BOUNDARY_H
+
+#include <texelstore/view.h>
+
+#ifdef __CUDA_ARCH__
+#define TXS_NO_UNROLL _Pragma("unroll 1")
+#else
+#define TXS_NO_UNROLL
+#endif
+
+/* What lies beyond the ends of a row a, b, c. */
+typedef enum txs_boundary {
+    TXS_CLAMP,    /* a a | a b c | c c */
+    TXS_PERIODIC, /* b c | a b c | a b */
+    TXS_MIRROR,   /* b a | a b c | c b */
+    TXS_ZERO      /* 0 0 | a b c | 0 0 */
+} txs_boundary;
+
+#define TXS_NO_CELL INT64_C(-1)
+
+enum {
+    TXS_MAX_WHOLE_FLOAT = 1 << 24,
+    TXS_MAX_FILTERED = 32768 /* beyond it, a float has too few fraction bits for the hardware */
+};
+
+/* `inner` and `filtered` are the bits of floats. A coordinate whose bits are less is neither
+ * negative nor a NaN, and has both its cells in the grid, or suits the hardware's filter. */
+typedef struct txs_axis {
+    int64_t extent;
+    txs_boundary boundary;
+    uint32_t inner, filtered;
+} txs_axis;
+
+TXS_INLINE float txs_single_of(uint32_t bits) {
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+TXS_INLINE uint32_t txs_single_bits(float value) {
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+TXS_INLINE txs_axis txs_axis_make(size_t extent, txs_boundary boundary) {
+    const size_t last = extent ? extent - 1 : 0;
+    const int capped = last < TXS_MAX_WHOLE_FLOAT ? (int)last : (int)TXS_MAX_WHOLE_FLOAT;
+    const uint32_t inner = txs_single_bits((float)capped);
+    const txs_axis axis = {(int64_t)extent, boundary, inner,
+                           extent && extent <= TXS_MAX_FILTERED ? inner + 1 : 0};
+    return axis;
+}
+
+/* ---- Indices, on an axis that is not empty ---- */
+
+/* The distance at which cells repeat, or 0. */
+TXS_INLINE int64_t txs_axis_period(txs_axis axis) {
+    if (axis.boundary == TXS_MIRROR) return 2 * axis.extent;
+    return axis.boundary == TXS_PERIODIC ? axis.extent : 0;
+}
+
+/* An index close to the grid from which the same cells follow. A GPU divides slowly. */
+TXS_INLINE int64_t txs_axis_approach(txs_axis axis, int64_t i) {
+    const int64_t period = txs_axis_period(axis);
+    if (!period) return i < axis.extent ? i : axis.extent;
+    return i < -period || i >= 2 * period ? i % period : i;
+}
+
+/* The cell for such an index, or for one a little after it; or TXS_NO_CELL. */
+TXS_INLINE int64_t txs_axis_cell(txs_axis axis, int64_t i) {
+    const int64_t period = txs_axis_period(axis);
+    if ((uint64_t)i < (uint64_t)axis.extent) return i;
+    if (!period) return axis.boundary != TXS_CLAMP ? TXS_NO_CELL : i < 0 ? 0 : axis.extent - 1;
+    if (i < 0) i += period;
+    TXS_NO_UNROLL
+    while (i >= period) i -= period;
+    return i < axis.extent ? i : period - 1 - i;
+}
+
+TXS_INLINE int64_t txs_axis_wrap(txs_axis axis, int64_t i) {
+    if (__builtin_expect((uint64_t)i < (uint64_t)axis.extent, 1)) return i;
+    return txs_axis_cell(axis, txs_axis_approach(axis, i));
+}
+
+/* ---- Coordinates ---- */
+
+/* If `single`, the value was given as a float, and the compiler drops the conversions. */
+typedef struct txs_coordinate {
+    double value;
+    bool single;
+} txs_coordinate;
+
+TXS_INLINE txs_coordinate txs_coordinate_make(double value, bool single) {
+    const txs_coordinate coordinate = {value, single};
+    return coordinate;
+}
+
+/* For floats and for doubles. Only what a value needs is computed. */
+typedef struct txs_weight {
+    float narrow;
+    double wide;
+} txs_weight;
+
+TXS_INLINE txs_weight txs_weight_make(float narrow, double wide) {
+    const txs_weight weight = {narrow, wide};
+    return weight;
+}
+
+/* The cells on either side of a coordinate, and the share of the second. */
+typedef struct txs_taps {
+    int64_t cells[2];
+    txs_weight weight;
+} txs_taps;
+
+/* Whether it is a number below 2^62 in magnitude. Bits tell that under -ffast-math too. */
+TXS_INLINE bool txs_coordinate_is_sound(txs_coordinate c) {
+    const float limit = (float)((int64_t)1 << 62);
+    if (c.single) return txs_single_bits((float)c.value) << 1 < txs_single_bits(limit) << 1;
+    return txs_bits_of(c.value) << 1 < txs_bits_of((double)limit) << 1;
+}
+
+TXS_INLINE void txs_coordinate_raise(txs_fault *fault, txs_coordinate c) {
+    if (fault) txs_fault_raise(fault, TXS_FAULT_POSITION, (int64_t)txs_bits_of(c.value), 0, 0);
+}
+
+TXS_INLINE txs_taps txs_taps_make(txs_coordinate c, int64_t cell, float narrow, double wide) {
+    const txs_taps taps = {
+        {cell, cell + 1},
+        txs_weight_make(c.single ? (float)c.value - narrow : (float)(c.value - wide),
+                        c.value - wide)};
+    return taps;
+}
+
+/* The taps of a sound coordinate, before any boundary. floor() would need the maths library. */
+TXS_INLINE txs_taps txs_coordinate_taps(txs_coordinate c) {
+    int64_t cell = c.single ? (int64_t)(float)c.value : (int64_t)c.value;
+    cell -= c.single ? (float)cell > (float)c.value : (double)cell > c.value;
+    return txs_taps_make(c, cell, (float)cell, (double)cell);
+}
+
+TXS_INLINE bool txs_axis_is_inner(txs_axis axis, txs_coordinate c) {
+    if (c.single) return txs_single_bits((float)c.value) < axis.inner;
+    return txs_bits_of(c.value) < txs_bits_of((double)txs_single_of(axis.inner));
+}
+
+/* The taps of an inner coordinate take only 32 bits. */
+TXS_INLINE txs_taps txs_inner_taps(txs_coordinate c) {
+    const int cell = c.single ? (int)(float)c.value : (int)c.value;
+    return txs_taps_make(c, cell, (float)cell, (double)cell);
+}
+
+TXS_INLINE txs_taps txs_axis_taps(txs_axis axis, txs_coordinate c) {
+    txs_taps taps = txs_coordinate_taps(c);
+    const int64_t first = txs_axis_approach(axis, taps.cells[0]);
+    taps.cells[0] = txs_axis_cell(axis, first);
+    taps.cells[1] = txs_axis_cell(axis, first + 1);
+    return taps;
+}
+
+/* ---- Points ---- */
+
+typedef struct txs_point {
+    int rank;
+    txs_coordinate at[3];
+} txs_point;
+
+/* A loop over the axes of a rank, whose count the compiler knows before it knows the rank. */
+#define TXS_EACH_AXIS(a, rank)                                                                     \
+    TXS_UNROLL for (int a = 0; (a) < 3; (a)++) if ((a) < (rank)) /* NOLINT(*-parentheses) */
+
+/* A point is in floats only if all its coordinates are. Those past its rank repeat x. */
+TXS_INLINE txs_point txs_point_make(int rank, txs_coordinate x, txs_coordinate y,
+                                    txs_coordinate z) {
+    const bool single = x.single && y.single && z.single;
+    const txs_point point = {rank, {{x.value, single}, {y.value, single}, {z.value, single}}};
+    return point;
+}
+
+/* Finds the taps on each axis. There are none in an empty field, or at a point that is a fault. */
+TXS_INLINE bool txs_point_taps(txs_point point, const txs_view *view, const txs_axis axes[3],
+                               txs_taps taps[3]) {
+    bool inner = true;
+    TXS_EACH_AXIS(a, point.rank) inner &= txs_axis_is_inner(axes[a], point.at[a]);
+    if (__builtin_expect(inner, 1)) {
+        TXS_EACH_AXIS(a, point.rank) taps[a] = txs_inner_taps(point.at[a]);
+        return true;
+    }
+    txs_coordinate worst = point.at[0];
+    TXS_EACH_AXIS(a, point.rank) worst = txs_coordinate_is_sound(worst) ? point.at[a] : worst;
+    if (!txs_coordinate_is_sound(worst)) {
+        txs_coordinate_raise(view->fault, worst);
+        return false;
+    }
+    if (!axes[0].extent) return false;
+    TXS_EACH_AXIS(a, point.rank) taps[a] = txs_axis_taps(axes[a], point.at[a]);
+    return true;
+}
+
+#endif
