@@ -17,10 +17,14 @@ template <class... T> void surf2DLayeredread(T...);
 template <class... T> void surf2DLayeredwrite(T...);
 template <class... T> void surf3Dread(T...);
 template <class... T> void surf3Dwrite(T...);
+template <class R, class... T> R tex2D(T...);
+template <class R, class... T> R tex2DLayered(T...);
+template <class R, class... T> R tex3D(T...);
 
 template <class T, class U> T atomicAdd(T *address, U value);
 template <class T, class U> T atomicAnd(T *address, U value);
 template <class T, class U> T atomicOr(T *address, U value);
+template <class T, class U> T atomicExch(T *address, U value);
 template <class T, class U, class V> T atomicCAS(T *address, U expected, V value);
 template <class T> T __ldg(const T *address);
 template <class T> T __shfl_sync(unsigned mask, T value, int lane);
@@ -28,6 +32,8 @@ template <class T> T __shfl_down_sync(unsigned mask, T value, unsigned distance)
 template <class T> T __shfl_xor_sync(unsigned mask, T value, int lanes);
 template <class T> T min(T a, T b);
 template <class T> T max(T a, T b);
+double __dmul_rn(double a, double b);
+float __double2float_rn(double x);
 unsigned __byte_perm(unsigned low, unsigned high, unsigned selector);
 unsigned __funnelshift_l(unsigned low, unsigned high, unsigned shift);
 unsigned __funnelshift_r(unsigned low, unsigned high, unsigned shift);
@@ -38,6 +44,7 @@ unsigned __isGlobal(const void *address);
 unsigned __isShared(const void *address);
 size_t __cvta_generic_to_shared(const void *address);
 void *__cvta_shared_to_generic(size_t address);
+void __threadfence();
 void __trap();
 void __syncwarp(unsigned mask = ~0U);
 #pragma clang force_cuda_host_device end
