@@ -26,4 +26,5 @@ include tests/tests.am
 include tests/tool/tool.am
 include tests/codec/codec.am
 include examples/examples.am
+include tests/examples/examples.am
 include bench/bench.am
