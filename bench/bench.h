@@ -52,6 +52,8 @@ void bench_device_memory(void);
 void bench_host_memory(void);
 void bench_kernels(void);
 void bench_dynamics(void);
+void bench_sampling(void);
+void bench_stencils(void);
 
 #ifdef __cplusplus
 }

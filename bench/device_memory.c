@@ -23,7 +23,8 @@ static void time_store(const txs_schema *schema, txs_shape shape, const char *su
     bench_check(txs_store_create(schema, shape, TXS_DEVICE_DEFAULT, &store));
     const txs_store_info info = txs_store_describe(store);
     const size_t bytes = info.records * schema->size, stored = info.records * info.stored_size;
-    (void)snprintf(input, sizeof input, "%zu B, %s, %zu MiB", schema->size,
+    (void)snprintf(input, sizeof input, "%zu B%s%s, %s, %zu MiB", schema->size,
+                   schema->encode ? " as " : "", schema->encode ? schema->encode + 1 : "",
                    bench_rank_name(shape.rank), bytes >> 20);
 
     double ours = 0, baseline = 0;
@@ -51,6 +52,20 @@ static void time_each(const txs_schema *const *schemas, int rank, size_t bytes, 
         time_store(*schemas, bench_shape(rank, bytes, (*schemas)->size), suffix, b);
 }
 
+/* Every float of a record, in a floating code and in a range. The random data fit both. */
+static void time_encoded(int rank, buffers b) {
+    for (const txs_schema *const *plain = bench_targets; *plain; plain++) {
+        const bool doubles = (*plain)->members->size == sizeof(double);
+        txs_schema schema = **plain;
+        for (int range = 0; range < 2; range++) {
+            schema.encode = doubles ? range ? "=unorm32:0:2" : "=f32"
+                            : range ? "=unorm16:0:2"
+                                    : "=f16";
+            time_store(&schema, bench_shape(rank, BENCH_BYTES, schema.size), "-encoded", b);
+        }
+    }
+}
+
 void bench_device_memory(void) {
     const buffers b = {bench_device_random(2 * BENCH_BYTES), bench_device_random(BENCH_ROOM)};
     time_each(bench_targets, 1, BENCH_BYTES, "", b);
@@ -59,6 +74,8 @@ void bench_device_memory(void) {
     time_each(bench_targets, 1, (size_t)4 << 20, "-small", b);
     time_each(bench_awkward, 1, BENCH_BYTES, "-awkward", b);
     time_each(bench_stacked, 1, BENCH_BYTES, "-gather", b);
+    time_encoded(1, b);
+    time_encoded(3, b);
     bench_cuda(cudaFree(b.in));
     bench_cuda(cudaFree(b.out));
 }

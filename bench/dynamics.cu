@@ -1,11 +1,11 @@
 /* The molecular dynamics example's step: on a store, on an array of structs and on separate arrays.
  */
-#include "bench/gpu.h"
+#include "bench/kernels.cuh"
 
 #include "examples/lennard_jones.h"
 #include "examples/particle_txs.h"
 
-enum { THREADS = 256, CELLS = 64, DOUBLES = 10 };
+enum { CELLS = 64, DOUBLES = 10 };
 
 struct in_store {
     particle_const_list now;
@@ -45,7 +45,7 @@ struct in_arrays {
 };
 
 template <class Storage> static __global__ void step(Storage particles, lj_neighbours near) {
-    const size_t i = blockIdx.x * (size_t)blockDim.x + threadIdx.x;
+    const size_t i = thread_index();
     if (i >= near.particles) return;
     particle p = particles.load(i);
     vec3 force = {0, 0, 0};
@@ -57,16 +57,12 @@ template <class Storage> static __global__ void step(Storage particles, lj_neigh
 }
 
 template <class From, class To> static __global__ void convert(From from, To to, size_t count) {
-    const size_t i = blockIdx.x * (size_t)blockDim.x + threadIdx.x;
+    const size_t i = thread_index();
     if (i < count) to.store(i, from.load(i));
 }
 
 template <class Storage> static double step_rate(Storage particles, lj_neighbours near) {
-    double rate = 0;
-    BENCH_RATE(rate, near.particles,
-               step<<<near.particles / THREADS + 1, THREADS>>>(particles, near);
-               bench_wait());
-    return rate;
+    return plain_rate(near.particles, near.particles, step<Storage>, particles, near);
 }
 
 static void *on_device(const void *data, size_t size) {

@@ -1,5 +1,5 @@
 /* Users' kernels: the same arithmetic on a store, on an array of structs and on separate arrays. */
-#include "bench/gpu.h"
+#include "bench/kernels.cuh"
 
 #include "bench/g128_txs.h"
 #include "bench/g32_txs.h"
@@ -14,10 +14,6 @@
 #include "bench/s56_txs.h"
 #include "bench/s64_txs.h"
 #include "bench/s76_txs.h"
-
-enum { THREADS = 256 };
-
-static __device__ size_t thread_index() { return blockIdx.x * (size_t)blockDim.x + threadIdx.x; }
 
 /* Gives the templates below one spelling for every codec. */
 #define CODEC(r, scalar_type)                                                                      \
@@ -64,32 +60,6 @@ template <class To, class From> static __device__ To as(const From &from) {
     return to;
 }
 
-template <class C> static txs_store *filled_store(txs_shape shape, const void *data) {
-    txs_store *store = NULL;
-    bench_check(txs_store_create(C::schema(), shape, TXS_DEVICE_DEFAULT, &store));
-    bench_check(
-        txs_store_upload(store, data, txs_store_describe(store).records * C::schema()->size, NULL));
-    return store;
-}
-
-template <class Launch> static double kernel_rate(size_t amount, Launch launch) {
-    double rate = 0;
-    BENCH_RATE(rate, amount, launch(); bench_wait());
-    return rate;
-}
-
-/* A thread a record, in the better of two block sizes. */
-template <class... Parameters, class... Arguments>
-static double plain_rate(size_t amount, size_t count, void (*kernel)(Parameters...),
-                         Arguments... arguments) {
-    double best = 0;
-    for (unsigned threads = THREADS / 2; threads <= THREADS; threads *= 2)
-        best = fmax(best, kernel_rate(amount, [&] {
-                        kernel<<<(count + threads - 1) / threads, threads>>>(arguments...);
-                    }));
-    return best;
-}
-
 /* ---- Sweeps: work on every record, in a store or in an array of structs ---- */
 
 template <class Work, class View> static __global__ void sweep_list(View list) {
@@ -112,7 +82,8 @@ static __global__ void sweep_structs(Record *records, size_t count) {
 
 /* Also proves that one pass over the store does what one pass over the structs does. */
 template <class C, class Work> static double store_rate(int rank, void *data, size_t touched) {
-    txs_store *store = filled_store<C>(bench_shape(rank, BENCH_BYTES, C::schema()->size), data);
+    txs_store *store =
+        filled_store(C::schema(), bench_shape(rank, BENCH_BYTES, C::schema()->size), data);
     const size_t count = txs_store_describe(store).records;
     const txs_launch shape = txs_store_launch(store);
     typename C::list list;
@@ -269,7 +240,7 @@ static __global__ void gather_aligned(const aligned<C> *__restrict__ records, tx
 template <class C> static void time_gather(void *data, int rank, const char *name) {
     const size_t size = C::schema()->size, lookups = 1 << 24;
     const txs_shape shape = bench_shape(rank, BENCH_BYTES, size);
-    txs_store *store = filled_store<C>(shape, data);
+    txs_store *store = filled_store(C::schema(), shape, data);
     typename C::list list;
     typename C::grid grid;
     rank == 1 ? C::take(store, &list) : C::take(store, &grid);

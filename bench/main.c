@@ -71,7 +71,7 @@ void bench_report(const char *name, double ours, double baseline, const char *un
     va_start(arguments, input);
     (void)vsnprintf(text, sizeof text, input, arguments);
     va_end(arguments);
-    (void)printf("%-18s %-34s %9.2f %9.2f %-12s %6.2f\n", name, text, ours, baseline, unit,
+    (void)printf("%-18s %-42s %9.2f %9.2f %-12s %6.2f\n", name, text, ours, baseline, unit,
                  ours / baseline);
     (void)fflush(stdout);
     (void)fprintf(json,
@@ -91,7 +91,7 @@ int main(int argc, char **argv) {
     bench_require(json, "cannot write bench.json");
     (void)fprintf(json, "{\"device\": \"%s\", \"threads\": %u, \"rows\": [", device.name,
                   txs_threads_get());
-    (void)printf("%s, %u host threads\n%-18s %-34s %9s %9s %-12s %6s\n", device.name,
+    (void)printf("%s, %u host threads\n%-18s %-42s %9s %9s %-12s %6s\n", device.name,
                  txs_threads_get(), "case", "input", "ours", "baseline", "unit", "ratio");
 #ifdef HAVE_CUDA
     if (gpus) {
@@ -99,6 +99,8 @@ int main(int argc, char **argv) {
         bench_host_memory();
         bench_kernels();
         bench_dynamics();
+        bench_sampling();
+        bench_stencils();
     }
 #endif
     if (!gpus) (void)puts("No GPU: only the host cases run.");

@@ -36,6 +36,14 @@ typedef struct r256 {
     double pos[3], vel[3], acc[3], jerk[3], strain[9], abundance[10], mass;
 } r256;
 
+/* A field to sample, and cells for stencils */
+typedef struct flow {
+    float v[3];
+} flow;
+typedef struct __attribute__((aligned(16))) quad {
+    float v[4];
+} quad;
+
 /* Awkward ones: tiny, packed, padded and huge */
 typedef struct r3 {
     uint8_t red, green, blue;

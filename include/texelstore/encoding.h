@@ -61,8 +61,14 @@ TXS_INLINE uint64_t txs_float_magnitude(uint64_t bits, txs_format format) {
     return bits & (txs_float_sign(format) - 1);
 }
 
+/* A GPU compares 32 bits in half the time of 64. */
+TXS_INLINE bool txs_float_exceeds(uint64_t bits, txs_format format, uint64_t limit) {
+    const uint64_t magnitude = txs_float_magnitude(bits, format);
+    return format == TXS_F64 ? magnitude > limit : (uint32_t)magnitude > (uint32_t)limit;
+}
+
 TXS_INLINE bool txs_float_is_finite(uint64_t bits, txs_format format) {
-    return txs_float_magnitude(bits, format) < txs_float_infinity(format);
+    return !txs_float_exceeds(bits, format, txs_float_infinity(format) - 1);
 }
 
 TXS_INLINE double txs_double_of(uint64_t bits) {
@@ -104,7 +110,7 @@ TXS_INLINE uint64_t txs_float_narrow(uint64_t bits, txs_format to) {
 TXS_INLINE uint64_t txs_float_convert(uint64_t bits, txs_format from, txs_format to) {
     const uint64_t magnitude = txs_float_magnitude(bits, from);
     const uint64_t nan = txs_float_infinity(to) | (uint64_t)1 << (txs_float_fraction_bits(to) - 1);
-    const bool is_nan = magnitude > txs_float_infinity(from);
+    const bool is_nan = txs_float_exceeds(bits, from, txs_float_infinity(from));
     if (from == to) return is_nan ? nan : bits;
     if (from == TXS_BF16 && to == TXS_F32) return is_nan ? nan : bits << 16;
 #ifdef __CUDA_ARCH__
