@@ -3,17 +3,12 @@
 #ifndef LENNARD_JONES_H
 #define LENNARD_JONES_H
 
+#include "example.h"
 #include "particle.h"
 
 #include <math.h>
 #include <stdbool.h>
 #include <stdlib.h>
-
-#ifdef __CUDACC__
-#define LJ_ANYWHERE static inline __host__ __device__
-#else
-#define LJ_ANYWHERE static inline
-#endif
 
 #define LJ_DENSITY 0.8442
 #define LJ_TEMPERATURE 1.44
@@ -38,7 +33,7 @@ typedef struct lj_neighbours {
 /* ---- Forces ---- */
 
 /* From b's nearest image to a. */
-LJ_ANYWHERE vec3 lj_separation(vec3 a, vec3 b, double box) {
+ANYWHERE vec3 lj_separation(vec3 a, vec3 b, double box) {
     const double per_box = 1 / box;
     const vec3 d = {a.x - b.x, a.y - b.y, a.z - b.z};
     const vec3 nearest = {d.x - box * rint(d.x * per_box), d.y - box * rint(d.y * per_box),
@@ -46,16 +41,16 @@ LJ_ANYWHERE vec3 lj_separation(vec3 a, vec3 b, double box) {
     return nearest;
 }
 
-LJ_ANYWHERE double lj_square(vec3 v) { return v.x * v.x + v.y * v.y + v.z * v.z; }
+ANYWHERE double lj_square(vec3 v) { return v.x * v.x + v.y * v.y + v.z * v.z; }
 
-LJ_ANYWHERE void lj_add(vec3 *sum, double scale, vec3 v) {
+ANYWHERE void lj_add(vec3 *sum, double scale, vec3 v) {
     sum->x += scale * v.x;
     sum->y += scale * v.y;
     sum->z += scale * v.z;
 }
 
 /* Adds the force on a particle at `a` from one at `b`. */
-LJ_ANYWHERE void lj_add_force(vec3 *force, vec3 a, vec3 b, double box) {
+ANYWHERE void lj_add_force(vec3 *force, vec3 a, vec3 b, double box) {
     const vec3 d = lj_separation(a, b, box);
     const double r2 = lj_square(d);
     if (r2 >= LJ_CUTOFF * LJ_CUTOFF) return;
@@ -64,7 +59,7 @@ LJ_ANYWHERE void lj_add_force(vec3 *force, vec3 a, vec3 b, double box) {
 }
 
 /* One leapfrog step: velocities are half a step behind positions. */
-LJ_ANYWHERE void lj_advance(particle *p, vec3 force) {
+ANYWHERE void lj_advance(particle *p, vec3 force) {
     p->force = force;
     lj_add(&p->vel, LJ_TIME_STEP / p->mass, force);
     lj_add(&p->pos, LJ_TIME_STEP, p->vel);

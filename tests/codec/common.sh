@@ -16,7 +16,7 @@ install_copy() {
     libdir=$(dirname "$(find "$scratch/root" -name libtexelstore.la)")
     tool=$(find "$scratch/root" -type f -name texelstore)
     mkdir examples
-    for file in CMakeLists.txt first.c lennard_jones.h md.c particle.h; do
+    for file in CMakeLists.txt example.h first.c lennard_jones.h md.c particle.h; do
         cat "$abs_top_srcdir/examples/$file" >"examples/$file"
     done
 }
