@@ -130,11 +130,13 @@ static const struct {
 
 START_TEST(values_encode_and_decode_as_in_the_model) {
     const coding c = coding_parse(&number_formats[encodings[_i].value], encodings[_i].text);
+    const txs_format code_format = (txs_format)(c.code - number_formats);
     const bool range = !c.code->digits;
+    ck_assert(code_format != TXS_F64);
     draw_samples(&c);
-    work_on_samples(txs_encoding_make(encodings[_i].value, (txs_format)(c.code - number_formats),
-                                      c.saturate, c.low, range ? c.high : 1),
-                    true);
+    work_on_samples(
+        txs_encoding_make(encodings[_i].value, code_format, c.saturate, c.low, range ? c.high : 1),
+        true);
     for (const sample *s = samples; s < samples + SAMPLES; s++) {
         uint64_t code = 0;
         const bool fits = coding_encode(&c, s->value, &code);
