@@ -8,7 +8,7 @@
     case (from)*8 + (to):                                                                          \
         (e).value = from;                                                                          \
         (e).code = to;                                                                             \
-        statement;                                                                                 \
+        (statement);                                                                               \
         break;
 
 /* The assignments change nothing, but let the compiler fold the statement's conversions. */
@@ -23,7 +23,7 @@
         TXS_FORMATS_CASE(e, TXS_F32, TXS_BF16, statement) \
         TXS_FORMATS_CASE(e, TXS_F32, TXS_UNORM8, statement) \
         TXS_FORMATS_CASE(e, TXS_F32, TXS_UNORM16, statement) \
-    default: statement; \
+    default: (statement); \
     }
 /* clang-format on */
 

@@ -61,6 +61,7 @@ typedef struct column {
 } column;
 
 TXS_INLINE void convert_each(txs_encoding e, column c, bool encode) {
+    const size_t code_size = txs_min(txs_format_size(e.code), sizeof(uint32_t));
     for (size_t i = 0; i < c.count; i++) {
         uint64_t value = 0;
         uint32_t code = 0;
@@ -68,9 +69,9 @@ TXS_INLINE void convert_each(txs_encoding e, column c, bool encode) {
             memcpy(&value, skip(c.values, i, 0).data, txs_format_size(e.value));
             if (!txs_encode(e, value, &code))
                 txs_misfit_raise(c.misfit, c.index + i, c.offset, txs_float_value(value, e.value));
-            memcpy(skip(c.codes, i, 0).data, &code, txs_format_size(e.code));
+            memcpy(skip(c.codes, i, 0).data, &code, code_size);
         } else {
-            memcpy(&code, skip(c.codes, i, 0).data, txs_format_size(e.code));
+            memcpy(&code, skip(c.codes, i, 0).data, code_size);
             value = txs_decode(e, code);
             memcpy(skip(c.values, i, 0).data, &value, txs_format_size(e.value));
         }

@@ -33,7 +33,7 @@ TXS_INLINE bool txs_format_is_range(txs_format format) { return format >= TXS_UN
 /* A floating code has no range: give it 0 and 1. */
 TXS_INLINE txs_encoding txs_encoding_make(txs_format value, txs_format code, bool saturate,
                                           double low, double high) {
-    const uint32_t top = UINT32_MAX >> (32 - 8 * txs_format_size(code));
+    const uint32_t top = (uint32_t)(UINT64_MAX >> (64 - 8 * txs_format_size(code)));
     const txs_encoding encoding = {value, code, saturate,           top,
                                    low,   high, (high - low) / top, top / (high - low)};
     return encoding;
