@@ -296,11 +296,14 @@ static txs_status emit_header(txs_emitter *e, const txs_header *header, const tx
 
     emit_preamble(e, header);
     TXS_TRY(txs_header_emit_guard(header, e->name, e->out));
-    txs_put(e, "\n/* The program may have its own `cell` or `x`, and members with attributes. */\n"
-               "#pragma GCC diagnostic push\n"
-               "#pragma GCC diagnostic ignored \"-Wshadow\"\n"
-               "#pragma GCC diagnostic ignored \"-Wdeprecated-declarations\"\n"
-               "#pragma GCC diagnostic ignored \"-Wignored-attributes\"\n\n");
+    txs_put(e,
+            "\n/* The program may have its own `cell` or `x`, and members with attributes.\n"
+            " * GCC checks the bounds of subscripts in branches that an element never takes. */\n"
+            "#pragma GCC diagnostic push\n"
+            "#pragma GCC diagnostic ignored \"-Wshadow\"\n"
+            "#pragma GCC diagnostic ignored \"-Warray-bounds\"\n"
+            "#pragma GCC diagnostic ignored \"-Wdeprecated-declarations\"\n"
+            "#pragma GCC diagnostic ignored \"-Wignored-attributes\"\n\n");
     if (host_only)
         txs_put(
             e,

@@ -122,8 +122,10 @@ TXS_INLINE bool txs_coordinate_is_sound(txs_coordinate c) {
     return txs_bits_of(c.value) << 1 < txs_bits_of((double)limit) << 1;
 }
 
-TXS_INLINE void txs_coordinate_raise(txs_fault *fault, txs_coordinate c) {
+TXS_INLINE bool txs_coordinate_check(txs_coordinate c, txs_fault *fault) {
+    if (__builtin_expect(txs_coordinate_is_sound(c), 1)) return true;
     if (fault) txs_fault_raise(fault, TXS_FAULT_POSITION, (int64_t)txs_bits_of(c.value), 0, 0);
+    return false;
 }
 
 TXS_INLINE txs_taps txs_taps_make(txs_coordinate c, int64_t cell, float narrow, double wide) {
@@ -188,11 +190,8 @@ TXS_INLINE bool txs_point_taps(txs_point point, const txs_view *view, const txs_
         TXS_EACH_AXIS(a, point.rank) taps[a] = txs_inner_taps(point.at[a]);
         return true;
     }
-    txs_coordinate worst = point.at[0];
-    TXS_EACH_AXIS(a, point.rank) worst = txs_coordinate_is_sound(worst) ? point.at[a] : worst;
-    if (!txs_coordinate_is_sound(worst)) {
-        txs_coordinate_raise(view->fault, worst);
-        return false;
+    TXS_EACH_AXIS(a, point.rank) {
+        if (!txs_coordinate_check(point.at[a], view->fault)) return false;
     }
     if (!axes[0].extent) return false;
     TXS_EACH_AXIS(a, point.rank) taps[a] = txs_axis_taps(axes[a], point.at[a]);

@@ -56,10 +56,7 @@ TXS_INLINE void txs_lanes_mix(txs_lanes a, txs_lanes b, txs_weight t){
 
 /* Finds the layers on either side of a coordinate, which are one if it is whole. */
 TXS_INLINE bool txs_layer_taps(const txs_view *view, txs_coordinate layer, txs_taps *taps) {
-    if (!txs_coordinate_is_sound(layer)) {
-        txs_coordinate_raise(view->fault, layer);
-        return false;
-    }
+    if (!txs_coordinate_check(layer, view->fault)) return false;
     *taps = txs_coordinate_taps(layer);
     if (layer.single ? taps->weight.narrow == 0 : taps->weight.wide == 0) taps->cells[1]--;
     const int64_t farthest = taps->cells[0] < 0 ? taps->cells[0] : taps->cells[1];

@@ -34,13 +34,20 @@ TXS_INLINE txs_box txs_box_approach(txs_box box, const txs_axis axes[3]) {
     return box;
 }
 
+/* Left to itself, nvcc sees that n is small and takes three times as long in 16 bits. */
+TXS_INLINE unsigned txs_box_divide(txs_box box, int axis, unsigned n) {
+    if (txs_box_count(box) > UINT16_MAX) return n / box.extent[axis];
+    return (unsigned)(n * (((uint64_t)1 << 32) / box.extent[axis] + 1) >> 32);
+}
+
 /* The cell for element n of the array. A box that is not inside has approached the grid. */
 TXS_INLINE void txs_box_cell(txs_box box, const txs_axis axes[3], bool inside, unsigned n,
                              int64_t cell[3]) {
     TXS_EACH_AXIS(a, box.rank) {
-        const int64_t i = box.corner[a] + (a == box.rank - 1 ? n : n % box.extent[a]);
+        const unsigned rest = a == box.rank - 1 ? 0 : txs_box_divide(box, a, n);
+        const int64_t i = box.corner[a] + (n - rest * box.extent[a]);
         cell[a] = inside ? i : txs_axis_cell(axes[a], i);
-        n /= box.extent[a];
+        n = rest;
     }
 }
 
@@ -163,11 +170,11 @@ TXS_INLINE void txs_team_wait(void) {
                                     n < count ? at[0] : TXS_NO_CELL, at[1],                        \
                                     at[2] TXS_SPREAD element);                                     \
             }                                                                                      \
+            void *to = (unsigned char *)tile + first * sizeof(type);                               \
             TXS_UNROLL for (unsigned i = 0; i < batch; i++) {                                      \
-                const unsigned n = first + i * team.size;                                          \
-                if (n < count)                                                                     \
-                    txs_move_words(tile, n * sizeof(type), values[i].bytes, 0, sizeof(type),       \
-                                   TXS_WORD_OF(type));                                             \
+                if (first + i * team.size < count)                                                 \
+                    txs_move_words(to, i *team.size * sizeof(type), values[i].bytes, 0,            \
+                                   sizeof(type), TXS_WORD_OF(type));                               \
             }                                                                                      \
         }                                                                                          \
     }                                                                                              \

@@ -39,6 +39,16 @@ for compiler in "$CC -std=c11" "$CXX -x c++ -std=c++11" "clang -std=c11" "clang+
     refuses '(void)r_load_spare(c, 0)'
     refuses '(void)r_load(c, 0, 0)'
     refuses '(void)r_load(t, 0)'
+    accepts 'cell tile[4]; r_stage(r_field(c, TXS_ZERO), tile, -1);
+        r_store(w, 0, r_mix(tile[0], r_sample(r_layer(r_field(w, TXS_CLAMP), 1), 0.5F), 0.5))'
+    refuses 'r_store_alone(r_field(w, TXS_ZERO), 0, 1)'
+    refuses '(void)r_field(w, TXS_ZERO, TXS_ZERO)'
+    refuses '(void)r_sample(c, 0.5)'
+    refuses '(void)r_sample_alone(r_field(c, TXS_ZERO), 0.5)'
+    refuses '(void)r_filter(r_field(c, TXS_ZERO), 0.5)'
+    for tile in 'cell tile[4][4]' 'cell *tile = 0' 'float tile[4]'; do
+        refuses "$tile; r_stage(r_field(c, TXS_ZERO), tile, -1)"
+    done
 done
 
 if [ -n "$NVCC" ]; then

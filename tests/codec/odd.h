@@ -30,12 +30,30 @@ typedef struct sparse {
     int32_t scratch, history[3];
 } sparse;
 
+/* The codec called thin encodes points and samples[350]. */
 typedef struct wide {
     uint8_t tag;
     triple points[100];
     float samples[701];
     uint8_t marks[301];
 } wide;
+
+/* The first union can be interpolated, and the second cannot. */
+typedef struct variant {
+    union {
+        float all[3];
+        triple each;
+    } same;
+    union {
+        float real;
+        int32_t whole;
+    } mixed;
+    struct {
+        float weight;
+        int32_t tag;
+        double sum;
+    } parts[5];
+} variant;
 
 typedef struct extended {
     char tag;

@@ -68,6 +68,10 @@ static Suite *codec_suite(void) {
     add_oddity_tests(add_case(suite, "oddities"));
     add_snapshot_tests(add_case(suite, "snapshot"));
     add_fault_tests(add_case(suite, "faults"));
+    add_encoded_tests(add_case(suite, "encoded"));
+    add_sampling_tests(add_case(suite, "sampling"));
+    add_corner_tests(add_case(suite, "corners"));
+    add_staging_tests(add_case(suite, "staging"));
     return suite;
 }
 

@@ -93,9 +93,13 @@ void *store_contents(const txs_store *store);
 uint64_t store_digest(const txs_store *store);
 
 void add_agreement_tests(TCase *tests);
+void add_corner_tests(TCase *tests);
+void add_encoded_tests(TCase *tests);
 void add_fault_tests(TCase *tests);
 void add_oddity_tests(TCase *tests);
+void add_sampling_tests(TCase *tests);
 void add_shape_tests(TCase *tests);
 void add_snapshot_tests(TCase *tests);
+void add_staging_tests(TCase *tests);
 
 #endif
