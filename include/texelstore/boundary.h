@@ -4,12 +4,6 @@
 
 #include <texelstore/view.h>
 
-#ifdef __CUDA_ARCH__
-#define TXS_NO_UNROLL _Pragma("unroll 1")
-#else
-#define TXS_NO_UNROLL
-#endif
-
 /* What lies beyond the ends of a row a, b, c. */
 typedef enum txs_boundary {
     TXS_CLAMP,    /* a a | a b c | c c */
@@ -25,11 +19,13 @@ enum {
     TXS_MAX_FILTERED = 32768 /* beyond it, a float has too few fraction bits for the hardware */
 };
 
-/* `inner` and `filtered` are the bits of floats. A coordinate whose bits are less is neither
- * negative nor a NaN, and has both its cells in the grid, or suits the hardware's filter. */
 typedef struct txs_axis {
-    int64_t extent;
-    txs_boundary boundary;
+    int64_t extent, period; /* the distance at which cells repeat, or 0 */
+    /* An index up to one extent outside stands for the cell slope * index + before, or + after. */
+    int64_t before, after;
+    int slope;
+    /* The bits of floats. A coordinate whose bits are less is neither negative nor a NaN, and has
+     * both its cells in the grid, or suits the hardware's filter. */
     uint32_t inner, filtered;
 } txs_axis;
 
@@ -46,38 +42,40 @@ TXS_INLINE uint32_t txs_single_bits(float value) {
 }
 
 TXS_INLINE txs_axis txs_axis_make(size_t extent, txs_boundary boundary) {
-    const size_t last = extent ? extent - 1 : 0;
-    const int capped = last < TXS_MAX_WHOLE_FLOAT ? (int)last : (int)TXS_MAX_WHOLE_FLOAT;
-    const uint32_t inner = txs_single_bits((float)capped);
-    const txs_axis axis = {(int64_t)extent, boundary, inner,
-                           extent && extent <= TXS_MAX_FILTERED ? inner + 1 : 0};
+    const int64_t n = (int64_t)extent;
+    txs_axis axis = {n, 0, TXS_NO_CELL, TXS_NO_CELL, 0, 0, 0};
+    if (!n) return axis;
+    const txs_axis clamp = {n, 0, 0, n - 1, 0, 0, 0}, periodic = {n, n, n, -n, 1, 0, 0};
+    const txs_axis mirror = {n, 2 * n, -1, 2 * n - 1, -1, 0, 0};
+    if (boundary == TXS_CLAMP) axis = clamp;
+    if (boundary == TXS_PERIODIC) axis = periodic;
+    if (boundary == TXS_MIRROR) axis = mirror;
+    const int last = n <= TXS_MAX_WHOLE_FLOAT ? (int)n - 1 : (int)TXS_MAX_WHOLE_FLOAT;
+    axis.inner = txs_single_bits((float)last);
+    if (n <= TXS_MAX_FILTERED) axis.filtered = axis.inner + 1;
     return axis;
 }
 
-/* ---- Indices, on an axis that is not empty ---- */
+/* ---- Indices ---- */
 
-/* The distance at which cells repeat, or 0. */
-TXS_INLINE int64_t txs_axis_period(txs_axis axis) {
-    if (axis.boundary == TXS_MIRROR) return 2 * axis.extent;
-    return axis.boundary == TXS_PERIODIC ? axis.extent : 0;
+/* Whether `count` indices from i are all within `margin` of the grid. */
+TXS_INLINE bool txs_axis_holds(txs_axis axis, int64_t margin, int64_t i, int64_t count) {
+    return i >= -margin && i <= axis.extent + margin - count;
 }
 
-/* An index close to the grid from which the same cells follow. A GPU divides slowly. */
-TXS_INLINE int64_t txs_axis_approach(txs_axis axis, int64_t i) {
-    const int64_t period = txs_axis_period(axis);
-    if (!period) return i < axis.extent ? i : axis.extent;
-    return i < -period || i >= 2 * period ? i % period : i;
-}
-
-/* The cell for such an index, or for one a little after it; or TXS_NO_CELL. */
+/* The cell for an index within one extent of the grid, or for any if there is no period. */
 TXS_INLINE int64_t txs_axis_cell(txs_axis axis, int64_t i) {
-    const int64_t period = txs_axis_period(axis);
-    if ((uint64_t)i < (uint64_t)axis.extent) return i;
-    if (!period) return axis.boundary != TXS_CLAMP ? TXS_NO_CELL : i < 0 ? 0 : axis.extent - 1;
-    if (i < 0) i += period;
-    TXS_NO_UNROLL
-    while (i >= period) i -= period;
-    return i < axis.extent ? i : period - 1 - i;
+    const int64_t outside = axis.slope * i + (i < 0 ? axis.before : axis.after);
+    return (uint64_t)i < (uint64_t)axis.extent ? i : outside;
+}
+
+/* An index from which the same cells follow, and which suits txs_axis_cell, as does the next. A GPU
+ * divides slowly. */
+TXS_INLINE int64_t txs_axis_approach(txs_axis axis, int64_t i) {
+    if (__builtin_expect(txs_axis_holds(axis, axis.extent, i, 2), 1)) return i;
+    if (!axis.period) return i < 0 ? i : axis.extent;
+    i %= axis.period;
+    return i < -axis.extent ? i + axis.period : i < axis.extent ? i : i - axis.period;
 }
 
 TXS_INLINE int64_t txs_axis_wrap(txs_axis axis, int64_t i) {

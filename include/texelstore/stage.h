@@ -4,6 +4,12 @@
 
 #include <texelstore/field.h>
 
+#ifdef __CUDA_ARCH__
+#define TXS_NO_UNROLL _Pragma("unroll 1")
+#else
+#define TXS_NO_UNROLL
+#endif
+
 /* The extents come from the array's type, so dividing by them is cheap. */
 typedef struct txs_box {
     unsigned extent[3];
@@ -21,12 +27,13 @@ TXS_INLINE unsigned txs_box_count(txs_box box) {
     return box.extent[0] * box.extent[1] * box.extent[2];
 }
 
-TXS_INLINE bool txs_box_is_inside(txs_box box, const txs_axis axes[3]) {
-    bool inside = true;
+/* Whether a box is inside the grid, or with `near`, within one extent of it. */
+TXS_INLINE bool txs_box_is_held(txs_box box, const txs_axis axes[3], bool near) {
+    bool held = true;
     TXS_EACH_AXIS(a, box.rank) {
-        inside &= box.corner[a] >= 0 && box.corner[a] <= axes[a].extent - box.extent[a];
+        held &= txs_axis_holds(axes[a], near ? axes[a].extent : 0, box.corner[a], box.extent[a]);
     }
-    return inside;
+    return held;
 }
 
 TXS_INLINE txs_box txs_box_approach(txs_box box, const txs_axis axes[3]) {
@@ -40,13 +47,13 @@ TXS_INLINE unsigned txs_box_divide(txs_box box, int axis, unsigned n) {
     return (unsigned)(n * (((uint64_t)1 << 32) / box.extent[axis] + 1) >> 32);
 }
 
-/* The cell for element n of the array. A box that is not inside has approached the grid. */
-TXS_INLINE void txs_box_cell(txs_box box, const txs_axis axes[3], bool inside, unsigned n,
-                             int64_t cell[3]) {
+/* The indices of the array's element n. With `near`, they go through the boundaries. */
+TXS_INLINE void txs_box_index(txs_box box, const txs_axis axes[3], bool near, unsigned n,
+                              int64_t index[3]) {
     TXS_EACH_AXIS(a, box.rank) {
         const unsigned rest = a == box.rank - 1 ? 0 : txs_box_divide(box, a, n);
         const int64_t i = box.corner[a] + (n - rest * box.extent[a]);
-        cell[a] = inside ? i : txs_axis_cell(axes[a], i);
+        index[a] = near ? txs_axis_cell(axes[a], i) : i;
         n = rest;
     }
 }
@@ -65,12 +72,6 @@ TXS_INLINE txs_team txs_team_here(void) {
     const txs_team team = {0, 1};
 #endif
     return team;
-}
-
-TXS_INLINE void txs_team_clear(void *bytes, size_t size) {
-    const txs_team team = txs_team_here();
-    TXS_NO_UNROLL
-    for (size_t i = team.member; i < size; i += team.size) ((unsigned char *)bytes)[i] = 0;
 }
 
 TXS_INLINE void txs_team_wait(void) {
@@ -151,11 +152,12 @@ TXS_INLINE void txs_team_wait(void) {
     }
 
 /* Past the array's end a thread skips its load. If there are codes it loads TXS_NO_CELL instead,
- * since decoding inside a branch would wait for each load in turn. */
+ * since decoding inside a branch would wait for each load in turn. A box that is far from the grid,
+ * or much larger, is rare, and goes a cell at a time. */
 #define TXS_DEFINE_STAGE(r, name, type, subscripts, element)                                       \
     TXS_INLINE void txs_batches_for_##type(void *tile, const r##_field_source *field,              \
                                            txs_reader reader, txs_box box,                         \
-                                           bool inside TXS_SPREAD subscripts) {                    \
+                                           bool near TXS_SPREAD subscripts) {                      \
         const txs_team team = txs_team_here();                                                     \
         const unsigned count = txs_box_count(box), batch = TXS_BATCH_OF(type);                     \
         TXS_NO_UNROLL                                                                              \
@@ -165,7 +167,7 @@ TXS_INLINE void txs_team_wait(void) {
                 const unsigned n = first + i * team.size;                                          \
                 int64_t at[3] = {0, 0, 0};                                                         \
                 if (txs_codes_in_##r == 0 && n >= count) continue;                                 \
-                txs_box_cell(box, field->axes, inside, n < count ? n : 0, at);                     \
+                txs_box_index(box, field->axes, near, n < count ? n : 0, at);                      \
                 txs_read_for_##type(values[i].bytes, &field->plain, reader,                        \
                                     n < count ? at[0] : TXS_NO_CELL, at[1],                        \
                                     at[2] TXS_SPREAD element);                                     \
@@ -178,19 +180,33 @@ TXS_INLINE void txs_team_wait(void) {
             }                                                                                      \
         }                                                                                          \
     }                                                                                              \
+    TXS_INLINE void txs_singly_for_##type(void *tile, const r##_field_source *field,               \
+                                          txs_box box TXS_SPREAD subscripts) {                     \
+        const txs_team team = txs_team_here();                                                     \
+        box = txs_box_approach(box, field->axes);                                                  \
+        TXS_NO_UNROLL                                                                              \
+        for (unsigned n = team.member; n < txs_box_count(box); n += team.size) {                   \
+            TXS_BLANK(type) blank = {{0}};                                                         \
+            int64_t at[3] = {0, 0, 0};                                                             \
+            txs_box_index(box, field->axes, false, n, at);                                         \
+            txs_wrap_for_##type(blank.bytes, field, box.rank, at[0], at[1],                        \
+                                at[2] TXS_SPREAD element);                                         \
+            txs_move_words(tile, n * sizeof(type), blank.bytes, 0, sizeof(type),                   \
+                           TXS_WORD_OF(type));                                                     \
+        }                                                                                          \
+    }                                                                                              \
     TXS_INLINE void txs_stage_for_##type(void *tile, const r##_field_source *field,                \
                                          txs_box box TXS_SPREAD subscripts) {                      \
-        if (__builtin_expect(txs_box_is_inside(box, field->axes), 1)) {                            \
-            TXS_WITH_READER(                                                                       \
-                &field->plain.view, box.rank,                                                      \
-                txs_batches_for_##type(tile, field, TXS_READER, box, true TXS_SPREAD element))     \
-        } else if (field->axes[0].extent) {                                                        \
-            box = txs_box_approach(box, field->axes);                                              \
+        if (__builtin_expect(txs_box_is_held(box, field->axes, false), 1)) {                       \
             TXS_WITH_READER(                                                                       \
                 &field->plain.view, box.rank,                                                      \
                 txs_batches_for_##type(tile, field, TXS_READER, box, false TXS_SPREAD element))    \
+        } else if (txs_box_is_held(box, field->axes, true)) {                                      \
+            TXS_WITH_READER(                                                                       \
+                &field->plain.view, box.rank,                                                      \
+                txs_batches_for_##type(tile, field, TXS_READER, box, true TXS_SPREAD element))     \
         } else {                                                                                   \
-            txs_team_clear(tile, txs_box_count(box) * sizeof(type));                               \
+            txs_singly_for_##type(tile, field, box TXS_SPREAD element);                            \
         }                                                                                          \
         txs_team_wait();                                                                           \
     }                                                                                              \

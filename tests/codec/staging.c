@@ -67,7 +67,9 @@ static const txs_shape shapes[] = {{1, 300, 1, 1, 2}, {1, 7, 1, 1, 1}, {2, 14, 1
                                    {3, 2, 1, 3, 1}};
 
 static int64_t random_corner(rng *r, int64_t extent, int64_t tile, bool inside) {
-    const int64_t edges[] = {-1, 0, extent - tile, extent - tile + 1, -tile, extent, INT64_MIN};
+    const int64_t edges[] = {
+        -1,      0,           extent - tile,     extent - tile + 1,    -tile, extent, INT64_MIN,
+        -extent, -extent - 1, 2 * extent - tile, 2 * extent - tile + 1};
     if (inside && extent >= tile) return (int64_t)rng_between(r, 0, (size_t)(extent - tile));
     if (rng_one_in(r, 4)) return (int64_t)rng_next(r) / ((int64_t)2 << rng_between(r, 0, 58));
     return RNG_PICK(r, edges);
