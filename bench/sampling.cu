@@ -76,14 +76,16 @@ static __device__ float uniform(uint32_t *state) {
     return __uint_as_float(0x3F800000U | *state >> 9) - 1;
 }
 
-/* A thread takes SAMPLES points: anywhere, in the cell of its own number, or along a streamline. */
+/* A thread takes SAMPLES points: anywhere, in cells that sweep the grid in order, or along a
+ * streamline in steps of up to half a cell. */
 template <pattern Pattern, class Sampler>
 static __global__ void sample_points(Sampler sample, unsigned side, float *sums) {
     const unsigned i = (unsigned)thread_index(), cells = side - 1;
     uint32_t state = (i ^ i >> 11) * 0x9E3779B1U;
     state ^= state >> 15;
-    const float cell[3] = {(float)(i % cells), (float)(i / cells % cells),
-                           (float)(i / cells / cells % cells)};
+    float cell[3] = {(float)(i % cells), (float)(i / cells % cells),
+                     (float)(i / cells / cells % cells)};
+    const float slices = (float)((POINTS / cells / cells + 1) % cells);
     float p[3], sum = 0;
     for (float &coordinate : p) coordinate = uniform(&state) * (float)cells;
     for (int n = 0; n < SAMPLES; n++) {
@@ -92,8 +94,9 @@ static __global__ void sample_points(Sampler sample, unsigned side, float *sums)
         const flow value = sample(p);
         for (int k = 0; k < 3; k++) {
             sum += value.v[k];
-            p[k] += 4 * (value.v[k] - 1.5F);
+            p[k] += value.v[k] - 1.5F;
         }
+        cell[2] += cell[2] + slices < (float)cells ? slices : slices - (float)cells;
     }
     sums[i] = sum;
 }

@@ -36,16 +36,17 @@ static __global__ void on_linear(const quad *__restrict__ in, quad *__restrict__
 }
 
 /* A thread takes a column of the tile, and a warp 8 x 4 columns. */
-template <int Points, int W, int H, int D>
-static __global__ void __launch_bounds__(W *H)
+template <int Points, int W, int H, int D, int Z>
+static __global__ void __launch_bounds__(W *H *Z)
     on_store(quad_cells_field3d in, quad_cells_grid3d out) {
     __shared__ quad tile[D + 2][H + 2][W + 2];
     const int x0 = (int)blockIdx.x * W, y0 = (int)blockIdx.y * H, z0 = (int)blockIdx.z * D;
     quad_cells_stage(in, tile, x0 - 1, y0 - 1, z0 - 1);
-    const int x = (int)(threadIdx.z * 8 + threadIdx.x), y = (int)threadIdx.y;
+    const int x = (int)(threadIdx.z % (W / 8) * 8 + threadIdx.x), y = (int)threadIdx.y;
     if (x0 + x >= (int)out.width || y0 + y >= (int)out.height) return;
 #pragma unroll
-    for (int z = 0; z < D; z++) {
+    for (int n = 0; n < D / Z; n++) {
+        const int z = (int)threadIdx.z / (W / 8) * (D / Z) + n;
         const quad mean = smooth<Points>(
             [&](int dx, int dy, int dz) { return tile[z + 1 + dz][y + 1 + dy][x + 1 + dx]; });
         if (z0 + z < (int)out.depth) quad_cells_store(out, x0 + x, y0 + y, z0 + z, mean);
@@ -68,8 +69,9 @@ template <int Points> static double linear_rate(const quad *in, quad *out) {
     return best;
 }
 
-template <int Points, int W, int H, int D>
-static void time_tile(const quad *in, const quad *expected, double baseline) {
+template <int Points, int W, int H, int D, int Z>
+static void time_tile(const quad *in, quad *expected) {
+    const double baseline = linear_rate<Points>(in, expected);
     const txs_shape shape = txs_shape_3d(SIDE, SIDE, SIDE);
     txs_store *from = filled_store(&quad_cells_schema, shape, in),
               *to = filled_store(&quad_cells_schema, shape, in);
@@ -78,7 +80,8 @@ static void time_tile(const quad *in, const quad *expected, double baseline) {
     bench_check(quad_cells_grid3d_view(to, TXS_ON_GPU, &after));
     const quad_cells_field3d field = quad_cells_field(before, TXS_CLAMP, TXS_CLAMP, TXS_CLAMP);
     const double ours = kernel_rate(2 * bytes, [&] {
-        on_store<Points, W, H, D><<<blocks_of(dim3(W, H, D)), dim3(8, H, W / 8)>>>(field, after);
+        on_store<Points, W, H, D, Z>
+            <<<blocks_of(dim3(W, H, D)), dim3(8, H, W / 8 * Z)>>>(field, after);
     });
     bench_report("stencil", ours, baseline, "GB/s", "%d points, tile %d x %d x %d", Points, W, H,
                  D);
@@ -87,23 +90,11 @@ static void time_tile(const quad *in, const quad *expected, double baseline) {
     txs_store_destroy(to);
 }
 
-template <int Points> static void time_stencil(const quad *in, quad *out) {
-    const double baseline = linear_rate<Points>(in, out);
-    time_tile<Points, 16, 8, 8>(in, out, baseline);
-    time_tile<Points, 16, 16, 4>(in, out, baseline);
-    time_tile<Points, 16, 16, 6>(in, out, baseline);
-    time_tile<Points, 32, 8, 4>(in, out, baseline);
-    time_tile<Points, 32, 8, 6>(in, out, baseline);
-    time_tile<Points, 16, 8, 4>(in, out, baseline);
-    time_tile<Points, 32, 16, 2>(in, out, baseline);
-    time_tile<Points, 8, 16, 8>(in, out, baseline);
-}
-
 void bench_stencils(void) {
     if (!bench_wants("stencil")) return;
     quad *in = (quad *)bench_device_random(bytes), *out = (quad *)bench_device_random(bytes);
-    time_stencil<7>(in, out);
-    time_stencil<27>(in, out);
+    time_tile<7, 16, 8, 12, 3>(in, out);
+    time_tile<27, 16, 8, 8, 1>(in, out);
     bench_cuda(cudaFree(in));
     bench_cuda(cudaFree(out));
 }
