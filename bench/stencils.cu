@@ -35,7 +35,7 @@ static __global__ void on_linear(const quad *__restrict__ in, quad *__restrict__
     });
 }
 
-/* A thread takes a column of the tile, and a warp 8 x 4 columns. */
+/* Z threads share each column of the tile, and a warp takes 8 x 4 columns. */
 template <int Points, int W, int H, int D, int Z>
 static __global__ void __launch_bounds__(W *H *Z)
     on_store(quad_cells_field3d in, quad_cells_grid3d out) {
