@@ -63,9 +63,9 @@ typedef struct txs_tiling {
 /* How a tile lies in shared memory: rows, made of runs that are contiguous in the buffer. A run
  * keeps its position within a chunk, so that aligned chunks there are aligned chunks here. */
 typedef struct txs_runs {
-    uint32_t run_bits; /* records in a run, as a power of two */
-    uint32_t chunks;   /* that a run can touch */
-    uint32_t inverse;  /* 2^31 / chunks, rounded up */
+    uint32_t run_bits;  /* records in a run, as a power of two */
+    uint32_t count;     /* in the tile */
+    uint32_t team_bits; /* threads that share a run, as a power of two */
     uint32_t run_pitch, row_pitch, tile_bytes;
 } txs_runs;
 

@@ -29,23 +29,18 @@ DEVICE tile_run find_run(const txs_copy_args *a, const block_tile *tile, uint32_
     return run;
 }
 
-DEVICE uint32_t chunk_count(const txs_copy_args *a) {
-    const uint32_t *bits = a->tiling.tile_bits;
-    return a->runs.chunks << (bits[0] + bits[1] + bits[2] - a->runs.run_bits);
-}
-
-DEVICE linear_chunk find_chunk(const txs_copy_args *a, const block_tile *tile, uint32_t n) {
-    const uint32_t *bits = a->tiling.tile_bits, run_bits = a->runs.run_bits;
-    const uint32_t number = __umulhi(2 * n, a->runs.inverse), record = number << run_bits;
+/* This thread's first chunk of a run. */
+DEVICE linear_chunk find_chunk(const txs_copy_args *a, const block_tile *tile, uint32_t number) {
+    const uint32_t *bits = a->tiling.tile_bits, run_bits = a->runs.run_bits,
+                   record = number << run_bits;
     const uint32_t x = low_bits(record, bits[0]), y = low_bits(record >> bits[0], bits[1]);
     const uint32_t z = record >> (bits[0] + bits[1]);
     const tile_run run = find_run(a, tile, x, y, z);
-    const uint32_t within = (n - number * a->runs.chunks) * TXS_CHUNK;
+    const uint32_t within = low_bits(threadIdx.x, a->runs.team_bits) * TXS_CHUNK;
 
     linear_chunk chunk;
     chunk.offset = (int)within - (int)(run.address % TXS_CHUNK);
     chunk.global = (unsigned char *)run.address + chunk.offset;
-    __builtin_assume(__isGlobal(chunk.global));
     chunk.shared = run.shared + within;
     chunk.low = max((int)(tile->low[0] - x), 0) * (int)a->window.size;
     chunk.high = row_in_box(tile, y, z)
@@ -53,6 +48,23 @@ DEVICE linear_chunk find_chunk(const txs_copy_args *a, const block_tile *tile, u
                      : 0;
     return chunk;
 }
+
+DEVICE void next_chunk(const txs_copy_args *a, linear_chunk *chunk) {
+    const int step = TXS_CHUNK << a->runs.team_bits;
+    chunk->offset += step;
+    chunk->global += step;
+    chunk->shared += step;
+}
+
+/* Finding a run costs several times what moving a chunk does, so a team of threads stays with one.
+ */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is the name of a variable */
+#define EACH_CHUNK(chunk)                                                                          \
+    ROLLED (uint32_t run = threadIdx.x >> a->runs.team_bits; run < a->runs.count;                  \
+            run += TXS_BLOCK >> a->runs.team_bits)                                                 \
+        ROLLED (linear_chunk chunk = find_chunk(a, &tile, run); chunk.offset < chunk.high;         \
+                next_chunk(a, &chunk))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 DEVICE bool all_in_box(const linear_chunk *c, int from, int size) {
     return c->offset + from >= c->low && c->offset + from + size <= c->high;
@@ -108,6 +120,7 @@ DEVICE uint32_t bits_to_write(const txs_copy_args *a, const linear_chunk *c, int
 }
 
 DEVICE void write_chunk(const txs_copy_args *a, const linear_chunk *c, kernel_form form) {
+    __builtin_assume(__isGlobal(c->global));
     uint32_t bits[4] = {~0U, ~0U, ~0U, ~0U};
     if ((form.grain == 1 && a->mode == TXS_COPY_MASKED) || !all_in_box(c, 0, TXS_CHUNK)) {
         if (!any_in_box(c, 0, TXS_CHUNK)) return;
@@ -172,10 +185,7 @@ DEVICE void report_misfits(const txs_coded_args *a, kernel_form form) {
 DEVICE void import_tile(const txs_copy_args *a, kernel_form form) {
     const block_tile tile = find_tile(&a->tiling);
     if (a->mode == TXS_COPY_FILL) share_pattern(a); /* the tile is empty, so this is every image */
-    ROLLED (uint32_t n = threadIdx.x; n < chunk_count(a); n += TXS_BLOCK) {
-        const linear_chunk chunk = find_chunk(a, &tile, n);
-        read_chunk(a, &chunk, form);
-    }
+    EACH_CHUNK (chunk) read_chunk(a, &chunk, form);
     __pipeline_commit();
     const held_records held = hold_records(a, &tile, form);
     __pipeline_wait_prior(0);
@@ -190,17 +200,14 @@ DEVICE void export_tile(const txs_copy_args *a, kernel_form form) {
     const held_records held = hold_records(a, &tile, form);
     if (form.grain == 1 && a->mode == TXS_COPY_MASKED) share_pattern(a);
     if (a->mode == TXS_COPY_ZEROED) {
-        for (uint32_t n = threadIdx.x; n < a->runs.tile_bytes / TXS_CHUNK; n += TXS_BLOCK)
+        ROLLED (uint32_t n = threadIdx.x; n < a->runs.tile_bytes / TXS_CHUNK; n += TXS_BLOCK)
             shared_chunks[n] = make_uint4(0, 0, 0, 0);
         __syncthreads();
     }
     load_window(&a->window, a->pieces, &held, form);
     if (form.coded) convert_window(a, &held, false, form);
     __syncthreads();
-    ROLLED (uint32_t n = threadIdx.x; n < chunk_count(a); n += TXS_BLOCK) {
-        const linear_chunk chunk = find_chunk(a, &tile, n);
-        write_chunk(a, &chunk, form);
-    }
+    EACH_CHUNK (chunk) write_chunk(a, &chunk, form);
 }
 
 #endif

@@ -186,27 +186,17 @@ TXS_INLINE uint64_t txs_decode(txs_encoding e, uint32_t code) {
 TXS_INLINE bool txs_encode(txs_encoding e, uint64_t value, uint32_t *code) {
     const bool finite = txs_float_is_finite(value, e.value);
     if (!txs_format_is_range(e.code)) {
-        /* Nearly every value is below the code's last power of two, and needs no more thought. */
-        const uint64_t safe = (uint64_t)(txs_float_bias(e.value) + txs_float_bias(e.code))
-                              << txs_float_fraction_bits(e.value);
-        if (__builtin_expect(!txs_float_exceeds(value, e.value, safe), 1)) {
-            *code = (uint32_t)txs_float_convert(value, e.value, e.code);
-            return true;
-        }
         *code = (uint32_t)txs_float_convert(value, e.value, e.code);
         if (txs_float_is_finite(*code, e.code) || !finite) return true;
         --*code;
         return e.saturate;
     }
-    bool above = value == txs_float_infinity(e.value);
-    if (finite) {
-        const double x = txs_float_value(value, e.value);
-        if (__builtin_expect(x >= e.low && x <= e.high, 1)) {
-            *code = txs_range_code(e, x);
-            return true;
-        }
-        above = x > e.high;
+    const double x = txs_float_value(value, e.value);
+    if (finite && x >= e.low && x <= e.high) {
+        *code = txs_range_code(e, x);
+        return true;
     }
+    const bool above = finite ? x > e.high : value == txs_float_infinity(e.value);
     *code = above ? e.top : 0;
     /* An end of the range, rounded to the member's type, may lie just outside it. */
     return e.saturate || value == txs_decode(e, *code);

@@ -79,9 +79,12 @@ static txs_runs arrange_runs(const txs_tiling *t, size_t size, txs_copy_mode mod
                (size % 32 || (size << runs.run_bits) % BANK_BYTES))
             runs.run_bits++;
     const size_t lead = TXS_CHUNK - alignment_of(t, t->pitch[0] << runs.run_bits);
-    runs.chunks = (uint32_t)txs_divide_up(lead + (size << runs.run_bits), TXS_CHUNK);
-    runs.inverse = (uint32_t)txs_divide_up(1U << 31, runs.chunks);
-    runs.run_pitch = (runs.chunks | 1) * TXS_CHUNK;
+    const size_t chunks = txs_divide_up(lead + (size << runs.run_bits), TXS_CHUNK);
+    runs.count = 1U << (t->tile_bits[0] + t->tile_bits[1] + t->tile_bits[2] - runs.run_bits);
+    /* A team moves at least a cache line at a time, if a run is that long. */
+    runs.team_bits = least(txs_log2_up(txs_max(TXS_BLOCK / runs.count, BANK_BYTES / TXS_CHUNK)),
+                           txs_log2_up(chunks));
+    runs.run_pitch = (uint32_t)(chunks | 1) * TXS_CHUNK;
     runs.row_pitch = runs.run_pitch << (t->tile_bits[0] - runs.run_bits) | TXS_CHUNK;
     runs.tile_bytes = runs.row_pitch << (t->tile_bits[1] + t->tile_bits[2]);
     return runs;
