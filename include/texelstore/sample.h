@@ -17,6 +17,7 @@ typedef struct txs_lanes {
 /* Only an unrolled loop leaves an array in registers, and no thread has more than this many. */
 enum { TXS_MAX_LANES = 256 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a statement */
 #ifdef __CUDA_ARCH__
 #define TXS_EACH_LANE(count, statement)                                                            \
     if ((count) <= TXS_MAX_LANES) {                                                                \
@@ -28,6 +29,7 @@ enum { TXS_MAX_LANES = 256 };
 #define TXS_EACH_LANE(count, statement)                                                            \
     for (unsigned i = 0; i < (count); i++) statement;
 #endif
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Spreads a scalar into the next lane, or collects it from there. */
 TXS_INLINE void txs_lanes_move(txs_lanes *next, bool collect, void *value, size_t offset,

@@ -71,7 +71,7 @@ estimate reference_sample(const reference *field, double layer, const double at[
     const double point[4] = {layer, at[0], at[1], at[2]};
     estimate result = {0, INFINITY, -INFINITY};
     long double sum = 0;
-    for (int corner = 0; corner < 2 << field->shape.rank; corner++) {
+    for (int corner = 0, corners = 2 << field->shape.rank; corner < corners; corner++) {
         int64_t index[4] = {0};
         long double weight = 1;
         if (corner & 1 && layer == floor(layer)) continue;

@@ -39,6 +39,7 @@
 #define ON_FIELDS(r, name, type, ...)                                                              \
     __global__ void r##_##name##_kernel(r##_field2d flat, r##_field3d solid, type x, type y,       \
                                         type z, int k, void *to) {                                 \
+        (void)k;                                                                                   \
         auto *out = (decltype(r##_##name(flat, x, y, ##__VA_ARGS__)) *)to;                         \
         out[0] = r##_##name(flat, x, y, ##__VA_ARGS__);                                            \
         out[1] = r##_##name(solid, x, y, z, ##__VA_ARGS__);                                        \
