@@ -12,7 +12,7 @@ static void device_copy(buffers b, size_t bytes) {
     bench_wait();
 }
 
-/* Inputs that have no target go under names with a suffix. */
+/* Inputs other than the main ones go under names with a suffix. */
 static void time_store(const txs_schema *schema, txs_shape shape, const char *suffix, buffers b) {
     char import[32], export[32], digest[32], input[64];
     (void)snprintf(import, sizeof import, "import%s", suffix);

@@ -183,7 +183,7 @@ void bench_sampling(void) {
     const double exact = 1e-5, filtered = 1.0 / 256;
     compare("sample-each", "sample", "default plan", time_store<exact_sampler>(cells, sums),
             on_floats, exact);
-    compare("sample-each", "sample", "gather access", time_store<whole_sampler>(cells, sums),
+    compare("sample-each", "sample-gather", "gather access", time_store<whole_sampler>(cells, sums),
             on_floats, exact);
     compare("sample32-each", "sample32", "float", time_store<f32_sampler>(cells, sums), on_floats,
             filtered);

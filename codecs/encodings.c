@@ -93,7 +93,8 @@ static txs_status parse_entry(const char *entry, int length, locale_t plain,
                           (int)(text - entry), entry);
     *encoding = txs_encoding_make(TXS_F64, code, saturate, low, high);
     if (low < high && isnormal(encoding->step) && isnormal(encoding->scale)) return TXS_OK;
-    return TXS_REFUSE("encoding \"%.*s\": the range must be finite, and run from low to high",
+    return TXS_REFUSE("encoding \"%.*s\": the range must run from low to high, and be finite but "
+                      "not vanishingly small",
                       length, entry);
 }
 

@@ -170,9 +170,9 @@ typedef struct txs_store_info {
 
 TXS_API txs_store_info txs_store_describe(const txs_store *store);
 
-/* Waits for `stream`. Like every call that waits, it then reports what has gone wrong since the
- * last report: TXS_ERROR_INDEX for an accessor's index, or TXS_ERROR_VALUE for a value that was
- * stored. */
+/* Waits for `stream`. Like every call that waits, once its own work has succeeded, it then reports
+ * what has gone wrong since the last report: TXS_ERROR_INDEX for an accessor's index, or
+ * TXS_ERROR_VALUE for a value that an accessor or an async upload stored. */
 TXS_API txs_status txs_store_wait(const txs_store *store, txs_stream stream);
 
 typedef struct txs_dim3 {

@@ -55,7 +55,7 @@ txs_status txs_store_wait(const txs_store *store, txs_stream stream) {
     fault.misfit.value = pending->misfit.value;
     fault.misfit.rank = __atomic_exchange_n(&pending->misfit.rank, 0, __ATOMIC_RELAXED);
     __atomic_store_n(&pending->misfit.lock, 0, __ATOMIC_RELEASE);
-    return txs_misfit_refuse(&store->plan, fault.misfit,
-                             "the store holds all that was written, with the nearest code for each "
-                             "such value, and the lowest for a NaN");
+    return txs_misfit_refuse(
+        &store->plan, fault.misfit,
+        "an accessor or an async upload stored it earlier, " TXS_NEAREST_CODES);
 }

@@ -25,7 +25,7 @@ typedef struct txs_job {
     size_t first, count;
     txs_regions regions;
     txs_location location;
-    txs_misfit *misfit; /* where the host reports a value of the buffer that has no code */
+    txs_misfit *misfit; /* for a value of the buffer that has no code: the store's own, if async */
 } txs_job;
 
 typedef enum txs_buffer_use {

@@ -42,6 +42,8 @@ txs_status txs_store_job(const txs_store *store, txs_buffer buffer, const txs_tr
 /* Runs an upload or a download, wherever the buffer is. */
 txs_status txs_store_copy(const txs_store *store, const txs_job *job, txs_direction direction);
 
+#define TXS_NEAREST_CODES "with the nearest code for each such value, and the lowest for a NaN"
+
 /* TXS_ERROR_VALUE, with a message that ends in `outcome`; or TXS_OK if there is no misfit. */
 txs_status txs_misfit_refuse(const txs_plan *plan, txs_misfit misfit, const char *outcome);
 

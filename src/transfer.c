@@ -122,7 +122,11 @@ static txs_status copy(const txs_store *store, const void *data, size_t size,
     txs_job job;
     txs_status status =
         txs_store_job(store, (txs_buffer){TXS_BUFFER_OF_RECORDS, data, size}, transfer, &job);
+    txs_misfit own = {0};
+    if (!job.async) job.misfit = &own;
     if (status == TXS_OK) status = txs_store_copy(store, &job, direction);
+    if (status == TXS_OK)
+        status = txs_misfit_refuse(&store->plan, own, "the upload is complete, " TXS_NEAREST_CODES);
     return finish(store, &job, status);
 }
 

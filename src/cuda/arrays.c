@@ -3,12 +3,16 @@
 #include "src/cuda/cuda.h"
 #include "src/cuda/staging.h"
 
+#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
-/* What views point to in device memory. */
+enum { UPLOADS = 64 };
+
+/* What kernels report to, and views point to, in device memory. */
 typedef struct view_data {
     txs_fault fault;
+    txs_misfit uploads[UPLOADS]; /* one for each upload that is waiting to hear of its own */
     uint64_t handles[];
 } view_data;
 
@@ -17,7 +21,8 @@ typedef struct cuda_store {
     cudaArray_t *arrays; /* beside the handles; NULL where a handle is not the first of its array */
     size_t count;
     view_data *view_data;
-    atomic_bool viewed; /* until then only an encoding can fault */
+    _Atomic uint64_t uploading; /* a bit for each of those in use */
+    atomic_bool viewed;         /* until then only an encoding can fault */
 } cuda_store;
 
 static const txs_surfaces *surfaces_of(const txs_store *store) {
@@ -85,7 +90,6 @@ static txs_status create_arrays(const txs_store *store, cuda_store *cuda) {
     txs_stream stream = cudaStreamPerThread;
     const size_t table = cuda->surfaces.layout.sets > 1 ? cuda->count * sizeof *handles : 0;
     TXS_TRY(TXS_CUDA(cudaMalloc, (void **)&cuda->view_data, sizeof(view_data) + table));
-    cuda->surfaces.misfit = &cuda->view_data->fault.misfit;
     TXS_TRY(TXS_CUDA(cudaMemsetAsync, cuda->view_data, 0, sizeof(view_data), stream));
     if (table)
         TXS_TRY(TXS_CUDA(cudaMemcpyAsync, cuda->view_data->handles, handles, table,
@@ -166,12 +170,47 @@ static txs_status upload_texels(const txs_store *store, const txs_region *box, t
     return TXS_CUDA(cudaMemcpy3DAsync, &parameters, stream);
 }
 
+/* Clears a misfit that has been read, but not its lock, which another stream's kernel may hold. */
+static txs_status clear_misfit(txs_misfit *misfit, txs_stream stream) {
+    TXS_TRY(TXS_CUDA(cudaMemsetAsync, &misfit->rank, 0, sizeof misfit->rank, stream));
+    return txs_cuda_wait(stream);
+}
+
+static txs_status upload_and_listen(txs_copier copier, const txs_job *job) {
+    txs_misfit found;
+    TXS_TRY(txs_staging_copy(copier, job));
+    TXS_TRY(TXS_CUDA(cudaMemcpyAsync, &found, copier.misfit, sizeof found, cudaMemcpyDeviceToHost,
+                     job->stream));
+    TXS_TRY(txs_cuda_wait(job->stream));
+    if (!found.rank) return TXS_OK;
+    *job->misfit = found;
+    return clear_misfit(copier.misfit, job->stream);
+}
+
+/* An upload that waits reports its own values, whatever other threads are uploading. */
+static txs_status upload_coded(txs_copier copier, const txs_job *job) {
+    cuda_store *cuda = copier.store->state;
+    unsigned n = 0;
+    while (atomic_fetch_or(&cuda->uploading, (uint64_t)1 << n) >> n & 1) {
+        n = (n + 1) % UPLOADS;
+        if (!n) sched_yield();
+    }
+    copier.misfit = &cuda->view_data->uploads[n];
+    const txs_status status = upload_and_listen(copier, job);
+    cuda->uploading &= ~((uint64_t)1 << n);
+    return status;
+}
+
 static txs_status copy(const txs_store *store, const txs_job *job, txs_direction direction) {
-    const txs_copier copier = {store, surfaces_of(store), .direction = direction};
-    TXS_TRY(txs_gpu_enter(copier.surfaces->gpu));
-    return txs_gpu_leave(direction == TXS_UP && is_texel_upload(store, job)
-                             ? upload_texels(store, job->regions.items, job->stream)
-                             : txs_staging_copy(copier, job));
+    const cuda_store *cuda = store->state;
+    const txs_copier copier = {store, &cuda->surfaces, .direction = direction,
+                               .misfit = &cuda->view_data->fault.misfit};
+    TXS_TRY(txs_gpu_enter(cuda->surfaces.gpu));
+    if (direction == TXS_UP && is_texel_upload(store, job))
+        return txs_gpu_leave(upload_texels(store, job->regions.items, job->stream));
+    if (direction == TXS_UP && job->selection->buffer_texels.coded && !job->async)
+        return txs_gpu_leave(upload_coded(copier, job));
+    return txs_gpu_leave(txs_staging_copy(copier, job));
 }
 
 static txs_status fill(const txs_store *store, const txs_job *job) {
@@ -218,8 +257,9 @@ static txs_status take_fault(const txs_store *store, txs_stream stream, txs_faul
         TXS_TRY(TXS_CUDA(cudaMemcpyAsync, fault, pending, sizeof *fault, cudaMemcpyDeviceToHost,
                          stream));
     TXS_TRY(txs_cuda_wait(stream));
-    if (fault->kind == TXS_FAULT_NONE && !fault->misfit.rank) return TXS_OK;
-    TXS_TRY(TXS_CUDA(cudaMemsetAsync, pending, 0, sizeof *pending, stream));
+    if (fault->misfit.rank) TXS_TRY(clear_misfit(&pending->misfit, stream));
+    if (fault->kind == TXS_FAULT_NONE) return TXS_OK;
+    TXS_TRY(TXS_CUDA(cudaMemsetAsync, &pending->kind, 0, sizeof pending->kind, stream));
     return txs_cuda_wait(stream);
 }
 

@@ -99,8 +99,8 @@ static void set_tables(const txs_copier *c, const txs_region *box, txs_window wi
 static txs_status copy_box(const txs_copier *c, txs_region box, txs_stream stream) {
     static const verb verbs[2][2] = {{import, export}, {encode, decode}};
     const uintptr_t address = box.address;
-    txs_coded_args args = {.reporting = txs_tiling_number(c->store->shape, &box, c->route->origin,
-                                                          c->surfaces->misfit)};
+    txs_coded_args args = {
+        .reporting = txs_tiling_number(c->store->shape, &box, c->route->origin, c->misfit)};
     for (const txs_window *w = c->windows.items; w < c->windows.items + c->windows.count; w++) {
         set_tables(c, &box, *w, &args);
         set_mode(c, &args.copy);

@@ -11,8 +11,7 @@
 typedef struct txs_surfaces {
     txs_gpu *gpu;
     txs_layout layout;
-    uint64_t *handles;  /* a view's, for each set of arrays */
-    txs_misfit *misfit; /* in device memory */
+    uint64_t *handles; /* a view's, for each set of arrays */
 } txs_surfaces;
 
 /* A copy between a store and images of its records, to be launched on one region after another. */
@@ -21,8 +20,9 @@ typedef struct txs_copier {
     const txs_surfaces *surfaces;
     txs_direction direction;
     bool keep;
-    bool on_device;    /* an upload reads device memory */
-    const void *value; /* if set, an upload takes this image for every record */
+    bool on_device;     /* an upload reads device memory */
+    const void *value;  /* if set, an upload takes this image for every record */
+    txs_misfit *misfit; /* in device memory */
     const txs_route *route;
     txs_windows windows;
 } txs_copier;

@@ -1,5 +1,6 @@
 /* Values that do not fit their encodings: what is said, and what the store then holds. */
 #include <math.h>
+#include <pthread.h>
 #include <stdlib.h>
 
 #include "tests/store/suite.h"
@@ -42,7 +43,7 @@ START_TEST(an_upload_names_the_lowest_record_and_keeps_the_nearest_codes) {
     bodies[999].pos[2] = -HUGE_VAL;
     ASSERT_MISFIT(txs_store_upload(store, load(_i), sizeof bodies, NULL),
                   "record 412, member pos[1]: 300.5 ");
-    ASSERT_MESSAGE("the store holds all");
+    ASSERT_MESSAGE("the upload is complete");
     bodies[412].pos[1] = 255;
     bodies[412].spin.x = -65504;
     bodies[700].pos[0] = bodies[999].pos[2] = 0;
@@ -64,6 +65,44 @@ START_TEST(the_record_is_named_by_its_index_in_the_whole) {
                   "record 412, member spin.z: 65520 ");
     box.members = "pos,spin.x";
     ASSERT_OK(txs_store_upload(store, load(_i), sizeof bodies, &box));
+    txs_store_destroy(store);
+}
+END_TEST
+
+START_TEST(an_upload_reports_its_own_value_before_an_earlier_one) {
+    begin(_i);
+    bodies[3].pos[0] = bodies[50].pos[0] = -1;
+    const txs_transfer earlier = {.part = txs_part_range(0, 10), .async = true};
+    const body *data = load(_i);
+    ASSERT_OK(txs_store_upload(store, data, sizeof bodies, &earlier));
+    ASSERT_MISFIT(txs_store_upload(store, data + 10, 50 * sizeof *data,
+                                   &(txs_transfer){.part = txs_part_range(10, 50)}),
+                  "record 50,");
+    ASSERT_MISFIT(txs_store_wait(store, NULL), "record 3,");
+    ASSERT_OK(txs_store_wait(store, NULL));
+    txs_store_destroy(store);
+}
+END_TEST
+
+/* Record 0 does not fit, and record 1 does. Returns NULL unless an upload is told otherwise. */
+static void *upload_one_often(void *record) {
+    const size_t i = (size_t)((body *)record - bodies);
+    const txs_transfer one = {.part = txs_part_range(i, 1)};
+    for (int round = 0; round < 2000; round++)
+        if (txs_store_upload(store, record, sizeof(body), &one) != (i ? TXS_OK : TXS_ERROR_VALUE))
+            return record;
+    return NULL;
+}
+
+START_TEST(threads_hear_only_of_their_own_uploads) {
+    begin(0);
+    bodies[0].pos[0] = -1;
+    pthread_t other;
+    void *theirs = NULL;
+    ck_assert_int_eq(pthread_create(&other, NULL, upload_one_often, &bodies[0]), 0);
+    const void *ours = upload_one_often(&bodies[1]);
+    pthread_join(other, &theirs);
+    ck_assert(!ours && !theirs);
     txs_store_destroy(store);
 }
 END_TEST
@@ -154,6 +193,9 @@ void add_misfit_tests(Suite *suite) {
     tcase_add_loop_test(tests, an_upload_names_the_lowest_record_and_keeps_the_nearest_codes, 0,
                         variants());
     tcase_add_loop_test(tests, the_record_is_named_by_its_index_in_the_whole, 0, variants());
+    tcase_add_loop_test(tests, an_upload_reports_its_own_value_before_an_earlier_one, 0,
+                        variants());
+    tcase_add_test(tests, threads_hear_only_of_their_own_uploads);
     tcase_add_loop_test(tests, the_next_wait_reports_asynchronous_uploads_once, 0, variants());
     tcase_add_loop_test(tests, a_buffer_with_a_misfit_has_no_digest, 0, variants());
     tcase_add_test(tests, a_fill_that_does_not_fit_changes_nothing);
