@@ -79,7 +79,8 @@ static __device__ float uniform(uint32_t *state) {
 /* A thread takes SAMPLES points: anywhere, in cells that sweep the grid in order, or along a
  * streamline in steps of up to half a cell. */
 template <pattern Pattern, class Sampler>
-static __global__ void sample_points(Sampler sample, unsigned side, float *sums) {
+static __global__ void __launch_bounds__(THREADS, 4)
+    sample_points(Sampler sample, unsigned side, float *sums) {
     const unsigned i = (unsigned)thread_index(), cells = side - 1;
     uint32_t state = (i ^ i >> 11) * 0x9E3779B1U;
     state ^= state >> 15;

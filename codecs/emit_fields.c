@@ -69,7 +69,7 @@ static void emit_run(const txs_emitter *e, run r, bool *fetched, int indent) {
             r.doubles ? "doubles(lanes.d" : "floats(lanes.f", r.lane, r.channel, r.count);
     txs_put_number(e, r.encoding ? r.encoding->low : 0);
     txs_put_number(e, r.encoding ? r.encoding->high : 1);
-    txs_put(e, ");\n");
+    txs_put(e, ", %s);\n", r.encoding && txs_format_is_range(r.encoding->code) ? "true" : "false");
 }
 
 static void emit_element_fetch(const txs_emitter *e, size_t k, int indent) {

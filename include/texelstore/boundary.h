@@ -2,6 +2,7 @@
 #ifndef TEXELSTORE_BOUNDARY_H
 #define TEXELSTORE_BOUNDARY_H
 
+#include <float.h>
 #include <texelstore/view.h>
 
 /* What lies beyond the ends of a row a, b, c. */
@@ -107,6 +108,12 @@ TXS_INLINE txs_weight txs_weight_make(float narrow, double wide) {
     return weight;
 }
 
+/* A share that has rounded up to 1 would let a + t * (b - a) pass b. */
+TXS_INLINE txs_weight txs_weight_below_one(float narrow, double wide) {
+    return txs_weight_make(narrow < 1 ? narrow : 1 - FLT_EPSILON / 2,
+                           wide < 1 ? wide : 1 - DBL_EPSILON / 2);
+}
+
 /* The cells on either side of a coordinate, and the share of the second. */
 typedef struct txs_taps {
     int64_t cells[2];
@@ -129,8 +136,8 @@ TXS_INLINE bool txs_coordinate_check(txs_coordinate c, txs_fault *fault) {
 TXS_INLINE txs_taps txs_taps_make(txs_coordinate c, int64_t cell, float narrow, double wide) {
     const txs_taps taps = {
         {cell, cell + 1},
-        txs_weight_make(c.single ? (float)c.value - narrow : (float)(c.value - wide),
-                        c.value - wide)};
+        txs_weight_below_one(c.single ? (float)c.value - narrow : (float)(c.value - wide),
+                             c.value - wide)};
     return taps;
 }
 
@@ -157,6 +164,8 @@ TXS_INLINE txs_taps txs_axis_taps(txs_axis axis, txs_coordinate c) {
     const int64_t first = txs_axis_approach(axis, taps.cells[0]);
     taps.cells[0] = txs_axis_cell(axis, first);
     taps.cells[1] = txs_axis_cell(axis, first + 1);
+    if (taps.cells[0] == taps.cells[1])
+        taps.weight = txs_weight_make(0, 0); /* it may be infinite */
     return taps;
 }
 

@@ -5,13 +5,6 @@
 
 #include <texelstore/view.h>
 
-/* nvcc -G folds no constants, so inlining a sampler would copy every branch of every helper into
- * each of its callers, until the compiler ran out of memory. */
-#ifdef __CUDACC_DEBUG__
-#undef TXS_INLINE
-#define TXS_INLINE static __host__ __device__ inline __attribute__((unused))
-#endif
-
 #define TXS_HOST_INLINE static inline __attribute__((unused))
 
 /* ---- Aligned moves ---- */

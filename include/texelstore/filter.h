@@ -32,28 +32,32 @@ TXS_FETCH_LINKAGE float4 txs_texture_fetch(uint64_t texture, txs_surface surface
 
 /* Fills four channels from each of `count` textures. */
 TXS_INLINE void txs_spot_fetch(txs_spot spot, float *channels, const uint64_t *textures,
-                               unsigned count){
-    TXS_EACH_LANE(count,
-                  {
-                      const float4 texel = txs_texture_fetch(textures[i], spot.surface, spot.at[0],
-                                                             spot.at[1], spot.at[2], spot.layer);
-                      channels[4 * i] = texel.x;
-                      channels[4 * i + 1] = texel.y;
-                      channels[4 * i + 2] = texel.z;
-                      channels[4 * i + 3] = texel.w;
-                  })}
+                               unsigned count) {
+    TXS_EACH_LANE(count, {
+        const float4 texel = txs_texture_fetch(textures[i], spot.surface, spot.at[0], spot.at[1],
+                                               spot.at[2], spot.layer);
+        channels[4 * i] = texel.x;
+        channels[4 * i + 1] = texel.y;
+        channels[4 * i + 2] = texel.z;
+        channels[4 * i + 3] = texel.w;
+    });
+}
 
-/* Fills lanes from channels. Those of a range come from 0 to 1; give any other that range. */
+/* Fills lanes from channels. Those of a range come from 0 to 1, and rounding must not take them
+ * past its end, or the sample could not be stored again. Give any other channels that range. */
 TXS_INLINE void txs_channels_to_doubles(double *lanes, const float *channels, unsigned count,
-                                        double low, double high){
-    TXS_EACH_LANE(count, lanes[i] = (low == 0 ? -0.0 : low) + (high - low) * channels[i])}
+                                        double low, double high, bool range) {
+    TXS_EACH_LANE(count, lanes[i] = (low == 0 ? -0.0 : low) + (high - low) * channels[i]);
+    TXS_EACH_LANE(range ? count : 0, lanes[i] = lanes[i] < high ? lanes[i] : high);
+}
 
 TXS_INLINE void txs_channels_to_floats(float *lanes, const float *channels, unsigned count,
-                                       double low, double high) {
+                                       double low, double high, bool range) {
     const float span = (float)(high - low); /* the sum with -0 is free, and that with 0 is not */
     TXS_EACH_LANE(count, lanes[i] = txs_float_is_finite(txs_single_bits(span), TXS_F32)
                                         ? (low == 0 ? -0.0F : (float)low) + span * channels[i]
-                                        : (float)(low + (high - low) * channels[i]))
+                                        : (float)(low + (high - low) * channels[i]));
+    TXS_EACH_LANE(range ? count : 0, lanes[i] = lanes[i] < (float)high ? lanes[i] : (float)high);
 }
 
 /* ---- Spots ---- */
@@ -112,9 +116,12 @@ TXS_INLINE bool txs_spots_corner(const txs_spots *spots, int rank, unsigned corn
     return inside;
 }
 
-TXS_INLINE void txs_lanes_add(txs_lanes sum, txs_lanes part, txs_weight weight) {
-    TXS_EACH_LANE(sum.floats, sum.f[i] += weight.narrow * part.f[i])
-    TXS_EACH_LANE(sum.doubles, sum.d[i] += weight.wide * part.d[i])
+/* Adds a corner's weight to the total so far, and returns its share of that. Mixing corners in by
+ * their shares keeps the result among them, which a weighted sum does not. */
+TXS_INLINE txs_weight txs_weight_add(txs_weight *total, txs_weight weight) {
+    total->narrow += weight.narrow;
+    total->wide += weight.wide;
+    return txs_weight_below_one(weight.narrow / total->narrow, weight.wide / total->wide);
 }
 
 /* ---- Accessors ---- */
@@ -136,12 +143,15 @@ TXS_INLINE void txs_lanes_add(txs_lanes sum, txs_lanes part, txs_weight weight) 
         txs_spots spots;                                                                           \
         if (!txs_point_spots(point, &source->view, field->axes, spot, &spots)) return;             \
         unsigned corner = 0;                                                                       \
+        txs_weight weight, total = txs_weight_make(0, 0);                                          \
         do {                                                                                       \
-            txs_weight weight;                                                                     \
-            if (!txs_spots_corner(&spots, point.rank, corner, &spot, &weight)) continue;           \
             txs_room_for_##type part = {{0}, {0}};                                                 \
-            txs_fetch_for_##type(txs_lanes_for_##type(&part), source, spot TXS_SPREAD element);    \
-            txs_lanes_add(txs_lanes_for_##type(room), txs_lanes_for_##type(&part), weight);        \
+            if (txs_spots_corner(&spots, point.rank, corner, &spot, &weight))                      \
+                txs_fetch_for_##type(txs_lanes_for_##type(&part), source,                          \
+                                     spot TXS_SPREAD element);                                     \
+            txs_lanes_mix(txs_lanes_for_##type(room), txs_lanes_for_##type(&part),                 \
+                          txs_weight_add(&total, weight));                                         \
+            if (!corner) *room = part;                                                             \
         } while ((corner = (corner - spots.split) & spots.split) != 0);                            \
     }                                                                                              \
     TXS_INLINE void txs_filter_for_##type(txs_room_for_##type *room,                               \

@@ -49,10 +49,11 @@ TXS_INLINE void txs_lanes_move(txs_lanes *next, bool collect, void *value, size_
 }
 
 /* Moves `a` towards `b`. With no weight it keeps its very bits, whatever `b` holds. */
-TXS_INLINE void txs_lanes_mix(txs_lanes a, txs_lanes b, txs_weight t){
-    TXS_EACH_LANE(a.floats, a.f[i] = t.narrow == 0 ? a.f[i] : a.f[i] + t.narrow * (b.f[i] - a.f[i]))
-        TXS_EACH_LANE(a.doubles,
-                      a.d[i] = t.wide == 0 ? a.d[i] : a.d[i] + t.wide * (b.d[i] - a.d[i]))}
+TXS_INLINE void txs_lanes_mix(txs_lanes a, txs_lanes b, txs_weight t) {
+    TXS_EACH_LANE(a.floats,
+                  a.f[i] = t.narrow == 0 ? a.f[i] : a.f[i] + t.narrow * (b.f[i] - a.f[i]));
+    TXS_EACH_LANE(a.doubles, a.d[i] = t.wide == 0 ? a.d[i] : a.d[i] + t.wide * (b.d[i] - a.d[i]));
+}
 
 /* ---- Layers ---- */
 

@@ -10,7 +10,11 @@
 /* Raised whenever generated code or the planner changes in a way that needs `gen` to run again. */
 #define TXS_CODEC_VERSION 2
 
-#ifdef __CUDACC__
+/* nvcc -G folds no constants, so inlining a sampler would copy every branch of every helper into
+ * each of its callers, until the compiler ran out of memory. */
+#if defined __CUDACC_DEBUG__
+#define TXS_INLINE static __host__ __device__ inline __attribute__((unused))
+#elif defined __CUDACC__
 #define TXS_INLINE static __host__ __device__ __forceinline__
 #else
 #define TXS_INLINE static inline __attribute__((always_inline, unused))

@@ -113,6 +113,7 @@ static void extend(txs_options *options, const char **list, char separator, cons
 static txs_status apply(txs_options *options, int letter, const char *value) {
     static const char *const languages[] = {[TXS_C] = "c", [TXS_CXX] = "c++", [TXS_CUDA] = "cuda"};
     static const char *const accesses[] = {[TXS_SWEEP] = "sweep", [TXS_GATHER] = "gather"};
+    if (strchr("mgcr", letter) && !*value) return TXS_REFUSE("a plan option was given no member");
     switch (letter) {
     case 'l':
         options->request.language =

@@ -3,6 +3,7 @@
 
 #include "tests/codec/exact_txs.h"
 #include "tests/codec/level_txs.h"
+#include "tests/codec/ranged_txs.h"
 #include "tests/codec/variant_txs.h"
 
 #if defined __cplusplus && defined HAVE_CUDA
@@ -92,6 +93,36 @@ START_TEST(a_constant_field_stays_constant) {
     txs_store *row = row_new(values, 3);
     for (int i = -20; i < 20; i++)
         ck_assert_float_eq(ask(row, TXS_MIRROR, _i, 0, i * 0.37), values[0]);
+}
+END_TEST
+
+/* At these points the weight is so near 1 that it rounds to it. */
+START_TEST(a_sample_stays_between_its_cells) {
+    const float values[] = {0.1F, 40, 0.1F, 300};
+    txs_store *row = row_new(values, 4);
+    ck_assert_float_ge(ask(row, TXS_PERIODIC, _i, 0, 1.99999999), 0.1F);
+    ck_assert_float_ge(ask(row, TXS_PERIODIC, _i, 0, -1e-20), 0.1F);
+}
+END_TEST
+
+STEP(filter_around, ranged_field2d, wind) {
+    data[at.i].speed = ranged_filter_speed(view, 0.37F * (float)at.i - 9, 5 - 0.11F * (float)at.i);
+}
+
+START_TEST(a_filtered_range_can_be_stored_again) {
+    enum { SIDE_CELLS = 10, CELLS = SIDE_CELLS * SIDE_CELLS };
+    SHARED(wind, cells, CELLS);
+    for (int i = 0; i < CELLS; i++) cells[i].speed = 0.7F;
+    txs_store *store = store_new(&ranged_schema, txs_shape_2d(SIDE_CELLS, SIDE_CELLS), cells);
+    TAKE(ranged_grid2d, view, store);
+    filter_around(store, ranged_field(view, TXS_PERIODIC, TXS_MIRROR), cells, 0);
+    for (int i = 0; i < CELLS; i++) ck_assert_float_eq(cells[i].speed, 0.7F);
+}
+END_TEST
+
+START_TEST(an_infinite_edge_extends_beyond_a_clamped_grid) {
+    const float values[] = {INFINITY, 1};
+    ck_assert_float_infinite(ask(row_new(values, 2), TXS_CLAMP, _i, 0, -0.5));
 }
 END_TEST
 
@@ -218,6 +249,9 @@ void add_corner_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_fraction_is_exact_unless_filtered, 0, WAYS);
     tcase_add_loop_test(tests, a_whole_coordinate_gives_its_cell_and_ignores_the_next, 0, 5);
     tcase_add_loop_test(tests, a_constant_field_stays_constant, 0, FILTERED);
+    tcase_add_loop_test(tests, a_sample_stays_between_its_cells, 0, WAYS);
+    tcase_add_loop_test(tests, an_infinite_edge_extends_beyond_a_clamped_grid, 0, FILTERED);
+    tcase_add_test(tests, a_filtered_range_can_be_stored_again);
     tcase_add_test(tests, one_double_makes_the_point_double);
     tcase_add_loop_test(tests, a_bad_coordinate_gives_zero_and_is_reported_once, 0,
                         sizeof strays / sizeof *strays);

@@ -5,6 +5,10 @@
 #include <stdint.h>
 
 typedef float level;
+
+typedef struct wind {
+    float speed;
+} wind;
 typedef uint8_t octet;
 
 typedef struct triple {

@@ -43,6 +43,13 @@ static const struct {
 #endif
 };
 
+START_TEST(an_empty_plan_option_is_refused) {
+    const char *const options[] = {"--omit", "--group", "--encode", "--filter"};
+    write_text("r.h", "typedef float r;");
+    expect_failure(TOOL("plan", "r.h", "r", options[_i], ""), 2, "no member");
+}
+END_TEST
+
 START_TEST(types_are_refused) {
     write_text(bad_types[_i].file, bad_types[_i].source);
     for (size_t i = 0; i < TXS_LENGTH(toolchains); i++) {
@@ -146,6 +153,7 @@ END_TEST
 
 void add_refusal_tests(Suite *suite) {
     TCase *tests = harness_case(suite, "refusals");
+    tcase_add_loop_test(tests, an_empty_plan_option_is_refused, 0, 4);
     ADD_LOOP(tests, types_are_refused, bad_types);
     ADD_LOOP(tests, commands_are_refused, bad_commands);
     tcase_add_test(tests, a_missing_compiler_is_named);
