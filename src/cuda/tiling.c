@@ -130,9 +130,9 @@ static unsigned digest_grip(const txs_digest_args *args) {
     return args->far_windows ? 1 : args->size < TXS_STRIPE ? TXS_LOADS : 2;
 }
 
-/* Small windows let more blocks run at once. With a dozen planes or more, fewer and longer blocks
+/* Small windows let more blocks run at once. With more than 8 planes, fewer and longer blocks
  * are faster. A block reads enough to hide its start and its one atomic addition. */
-static bool is_large(size_t size) { return size > 192; }
+static bool is_large(size_t size) { return size > 128; }
 static size_t digest_block_bytes(size_t size) { return is_large(size) ? 128 << 10 : 64 << 10; }
 
 size_t txs_tiling_digest_window(size_t size) { return txs_min(size, is_large(size) ? 128 : 96); }
