@@ -8,8 +8,9 @@ enum {
     WARP_X_BITS = 2,
     WARP_Y_BITS = 3,
     BANK_BYTES = 128,
-    THREAD_BYTES = 64,       /* to have in flight, which small records reach by a wider grip */
-    DIGEST_MIN_BLOCKS = 2048 /* enough to fill a GPU */
+    FIVE_BLOCK_BYTES = 44000, /* of shared memory: more than any digest needs */
+    THREAD_BYTES = 64,        /* to have in flight, which small records reach by a wider grip */
+    DIGEST_MIN_BLOCKS = 2048  /* enough to fill a GPU */
 };
 
 static unsigned least(unsigned a, unsigned b) { return a < b ? a : b; }
@@ -157,5 +158,7 @@ txs_form txs_tiling_digest(const txs_layout *layout, txs_shape shape, const txs_
     args->alignment = alignment_of(t, t->pitch[0] | item_size);
     args->image_pitch = (uint32_t)txs_round_up(txs_tiling_digest_window(args->size), 8) | 8;
     form.shared_bytes = args->image_pitch * TXS_BLOCK * form.grip;
+    /* With about 16 planes, six blocks on a multiprocessor can be a tenth slower than five. */
+    if (form.grip == 2 && args->size > 192) form.shared_bytes = FIVE_BLOCK_BYTES;
     return form;
 }
