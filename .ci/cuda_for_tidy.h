@@ -33,6 +33,7 @@ template <class T> T __shfl_xor_sync(unsigned mask, T value, int lanes);
 template <class T> T min(T a, T b);
 template <class T> T max(T a, T b);
 double __dmul_rn(double a, double b);
+__device__ float __uint_as_float(unsigned);
 float __double2float_rn(double x);
 unsigned __byte_perm(unsigned low, unsigned high, unsigned selector);
 unsigned __funnelshift_l(unsigned low, unsigned high, unsigned shift);

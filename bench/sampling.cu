@@ -8,7 +8,7 @@
 #include "bench/whole_txs.h"
 
 #include <cuda_fp16.h>
-#include <vector>
+#include <initializer_list>
 
 enum { POINTS = 1 << 21, SAMPLES = 16, CHECKED = 4096, SIZES = 2 };
 enum pattern { RANDOM, CELL_ORDER, WALKS, PATTERNS };
@@ -20,6 +20,7 @@ struct alignas(8) half4 {
 };
 
 static __device__ flow widen(float4 cell) { return {{cell.x, cell.y, cell.z}}; }
+/* NOLINTNEXTLINE(performance-unnecessary-value-param): the copy is one load of 8 bytes */
 static __device__ flow widen(half4 cell) {
     return {{__low2float(cell.xy), __high2float(cell.xy), __low2float(cell.zw)}};
 }
@@ -104,7 +105,7 @@ static __global__ void __launch_bounds__(THREADS, 4)
 
 typedef struct rates {
     double of[SIZES][PATTERNS];
-    std::vector<float> sums[SIZES]; /* of the first random points */
+    float sums[SIZES][CHECKED]; /* of the first random points */
 } rates;
 
 static const unsigned sides[SIZES] = {96, 384}; /* within the cache, and far beyond it */
@@ -118,9 +119,7 @@ static void time_patterns(Sampler sampler, int size, float *sums, rates *r) {
         plain_rate(amount, POINTS, sample_points<CELL_ORDER, Sampler>, sampler, sides[size], sums);
     r->of[size][RANDOM] =
         plain_rate(amount, POINTS, sample_points<RANDOM, Sampler>, sampler, sides[size], sums);
-    r->sums[size].resize(CHECKED);
-    bench_cuda(
-        cudaMemcpy(r->sums[size].data(), sums, CHECKED * sizeof *sums, cudaMemcpyDeviceToHost));
+    bench_cuda(cudaMemcpy(r->sums[size], sums, CHECKED * sizeof *sums, cudaMemcpyDeviceToHost));
 }
 
 /* ---- The cases ---- */

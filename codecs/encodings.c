@@ -43,7 +43,7 @@ txs_accuracy txs_encoding_accuracy(const txs_encoding *e) {
     if (txs_format_is_range(e->code))
         return (txs_accuracy){e->low, e->high, e->step / 2 + decoding_error(e), 0};
     return (txs_accuracy){-largest(e->code), largest(e->code), txs_float_value(1, e->code) / 2,
-                          1 / (double)(2U << txs_float_fraction_bits(e->code))};
+                          1 / (double)((uint64_t)2 << txs_float_fraction_bits(e->code))};
 }
 
 /* Whether some codes would decode to the same value, or to none. */
@@ -147,7 +147,7 @@ txs_status txs_encodings_parse(const txs_fields *fields, const bool *stored, con
     size_t entries = 1;
     for (const char *c = text; *c; c++) entries += *c == ',';
     *encodings = calloc(txs_min(entries, fields->count + 1) * VALUE_FORMATS, sizeof **encodings);
-    const parser p = {fields, stored, calloc(fields->count, sizeof(bool)),
+    const parser p = {fields, stored, calloc(txs_max(fields->count, 1), sizeof(bool)),
                       newlocale(LC_ALL_MASK, "C", (locale_t)0), encoded};
     txs_status status = *encodings && p.chosen && p.plain ? TXS_OK : TXS_NO_MEMORY("encodings");
     for (size_t i = 0; i < entries && status == TXS_OK; i++) {
