@@ -3,22 +3,11 @@
 # shellcheck disable=SC2086 # flags are lists of words
 . "${abs_top_srcdir:?}/tests/codec/common.sh"
 install_copy
+find_copy
 cd examples
 
-PKG_CONFIG_PATH=$(dirname "$(find "$scratch/root" -name texelstore.pc)")
-LD_LIBRARY_PATH=$libdir${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
-export PKG_CONFIG_PATH LD_LIBRARY_PATH
-static=
-[ -e "$libdir/libtexelstore.so" ] || static=--static
-flags=$(pkg-config $static --define-variable=libdir="$libdir" \
-    --define-variable=includedir="$(dirname "$(find "$scratch/root" -name texelstore.h)")" \
-    --cflags --libs texelstore)
-
 "$tool" gen particle.h particle --name particle -o particle_txs.h
-for example in first md; do
-    $CC $BUILD_CFLAGS -std=c11 -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror \
-        $example.c -o $example $flags -lm $BUILD_LDFLAGS
-done
+build_examples first md
 ./first | grep 'x = 99999$'
 ./md | grep 'on the host: .* conserved'
 
