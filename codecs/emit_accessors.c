@@ -1,6 +1,7 @@
 #include "codecs/emit_accessors.h"
 
 #include "codecs/error.h"
+#include "codecs/numbers.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -71,10 +72,8 @@ static txs_status add_members(const walk *w, const txs_member *members, size_t c
     return TXS_OK;
 }
 
-static int compare_sizes(size_t a, size_t b) { return (a > b) - (a < b); }
-
 static int by_declaration(const void *a, const void *b) {
-    return compare_sizes(((const txs_accessor *)a)->field, ((const txs_accessor *)b)->field);
+    return txs_compare(((const txs_accessor *)a)->field, ((const txs_accessor *)b)->field);
 }
 
 /* By name, and then by who has the better right to it. */
@@ -82,7 +81,7 @@ static int by_claim(const void *left, const void *right) {
     const txs_accessor *a = left, *b = right;
     const int order = strcmp(a->name, b->name);
     if (order) return order;
-    return a->depth != b->depth ? compare_sizes(a->depth, b->depth) : by_declaration(a, b);
+    return a->depth != b->depth ? txs_compare(a->depth, b->depth) : by_declaration(a, b);
 }
 
 static int find_name(const void *name, const void *accessor) {

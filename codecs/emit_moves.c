@@ -33,7 +33,7 @@ void txs_footprint_free(txs_footprint *footprint) {
 
 static int by_place(const void *left, const void *right) {
     const txs_member_byte *a = left, *b = right;
-    return (a->place > b->place) - (a->place < b->place);
+    return txs_compare(a->place, b->place);
 }
 
 static size_t find_field(txs_footprint *footprint, size_t index, txs_member_byte *bytes) {

@@ -20,24 +20,22 @@ typedef struct fitting {
     size_t slack; /* bytes that may still be left empty */
 } fitting;
 
-static int compare(size_t a, size_t b) { return (a > b) - (a < b); }
-
 /* Larger first: powers of two in that order are all naturally aligned. */
 static int by_size(const txs_atom *a, const txs_atom *b) {
-    return a->size != b->size ? compare(b->size, a->size) : compare(a->offset, b->offset);
+    return a->size != b->size ? txs_compare(b->size, a->size) : txs_compare(a->offset, b->offset);
 }
 
 static int by_unit(const void *left, const void *right) {
     const txs_atom *a = left, *b = right;
     if (a->filtered != b->filtered) return a->filtered - b->filtered;
-    if (a->filtered && a->channels != b->channels) return compare(a->channels, b->channels);
-    return a->unit != b->unit ? compare(a->unit, b->unit) : by_size(a, b);
+    if (a->filtered && a->channels != b->channels) return txs_compare(a->channels, b->channels);
+    return a->unit != b->unit ? txs_compare(a->unit, b->unit) : by_size(a, b);
 }
 
 static int by_texel(const void *left, const void *right) {
     const txs_atom *a = left, *b = right;
-    if (a->width != b->width) return compare(b->width, a->width);
-    return a->texel != b->texel ? compare(a->texel, b->texel) : by_size(a, b);
+    if (a->width != b->width) return txs_compare(b->width, a->width);
+    return a->texel != b->texel ? txs_compare(a->texel, b->texel) : by_size(a, b);
 }
 
 /* Ragged fragments have the fewest ways to fill a texel, so they choose their partners first. */
@@ -47,8 +45,8 @@ static size_t urgency(const fragment *f) {
 
 static int by_urgency(const void *left, const void *right) {
     const fragment *a = left, *b = right;
-    return urgency(a) != urgency(b) ? compare(urgency(b), urgency(a))
-                                    : compare(a->atoms->offset, b->atoms->offset);
+    return urgency(a) != urgency(b) ? txs_compare(urgency(b), urgency(a))
+                                    : txs_compare(a->atoms->offset, b->atoms->offset);
 }
 
 /* Puts `size` bytes of atoms in a texel, and returns the atom after them. */
