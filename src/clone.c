@@ -57,11 +57,9 @@ static txs_status move_to(txs_store *store, int device, txs_stream stream) {
     txs_status status = txs_store_open(&spare, device);
     if (status == TXS_OK) status = copy_verified(&spare, store, stream);
     if (status == TXS_OK) {
-        const txs_store old = *store;
-        *store = spare;
-        store->home = old.home;
-        *store->pending = *old.pending;
-        spare = old;
+        spare.home = store->home;
+        *spare.pending = *store->pending;
+        txs_store_exchange(store, &spare);
     }
     txs_store_close(&spare);
     return status;

@@ -17,8 +17,6 @@ txs_status txs_store_swap(txs_store *a, txs_store *b, txs_stream stream) {
     if (!a || !b) return TXS_REFUSE("a store is NULL");
     TXS_TRY(txs_capture_refuse(a->device == TXS_DEVICE_HOST ? b : a, stream,
                                "exchanges stores on the host"));
-    const txs_store first = *a;
-    *a = *b;
-    *b = first;
+    txs_store_exchange(a, b);
     return TXS_OK;
 }

@@ -39,8 +39,8 @@ txs_location txs_scratch_location(int device);
 
 /* Points `*data` at memory that a device reads quickly, in the order of `stream`. If that takes a
  * copy, `copy` holds it. */
-txs_status txs_memory_bring(int device, const void **data, size_t size, txs_stream stream,
-                            txs_block *copy);
+TXS_PRIVATE txs_status txs_memory_bring(int device, const void **data, size_t size,
+                                        txs_stream stream, txs_block *copy);
 
 /* Copies between any two kinds of memory, after the work on `stream`, and waits. */
 TXS_PRIVATE txs_status txs_memory_copy(void *to, const void *from, size_t size, txs_stream stream);

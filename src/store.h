@@ -57,8 +57,14 @@ struct txs_store {
 
 /* Gives a copy of a store's struct planes of its own, for its shape and capacity; and frees those
  * whatever the result. The plan stays the original's. */
-txs_status txs_store_open(txs_store *store, int device);
-void txs_store_close(txs_store *store);
+TXS_PRIVATE txs_status txs_store_open(txs_store *store, int device);
+TXS_PRIVATE void txs_store_close(txs_store *store);
+
+static inline void txs_store_exchange(txs_store *a, txs_store *b) {
+    const txs_store first = *a;
+    *a = *b;
+    *b = first;
+}
 
 /* Destroys a store for which nothing is queued. */
 void txs_store_free(txs_store *store);
@@ -72,13 +78,13 @@ void txs_store_count(txs_store *store, ptrdiff_t bytes);
 
 /* These refuse a store that is NULL or torn, and the second a grid. */
 txs_status txs_store_check(const txs_store *store);
-txs_status txs_list_check(const txs_store *store);
+TXS_PRIVATE txs_status txs_list_check(const txs_store *store);
 
 /* Waits for the stream, and returns `status` unless that fails. */
 txs_status txs_store_await(const txs_store *store, txs_stream stream, txs_status status);
 
 /* Waits for the stream, and for all that the library has queued for the store. */
-txs_status txs_store_settle(const txs_store *store, txs_stream stream);
+TXS_PRIVATE txs_status txs_store_settle(const txs_store *store, txs_stream stream);
 
 /* txs_job_create, for a store that is yet to be checked. */
 TXS_PRIVATE txs_status txs_store_job(const txs_store *store, txs_buffer buffer,

@@ -70,7 +70,7 @@ START_TEST(bad_shapes_and_domains) {
     txs_domain d = line();
     ALL_REFUSE(txs_mpi_digest(WORLD, store, NULL, NULL, &digest), "4 x 5, so it needs a domain");
     ALL_REFUSE(txs_mpi_digest(WORLD, store, &d, NULL, &digest), "its domain and halo take 4");
-    ALL_REFUSE(txs_mpi_migrate(WORLD, store, to_first, 4, NULL), "only lists migrate");
+    ALL_REFUSE(txs_mpi_migrate(WORLD, store, to_first, 4, NULL), "this call is for lists");
     d.first[0] += is_last_rank();
     ALL_REFUSE(txs_mpi_digest(WORLD, store, &d, NULL, &digest), "do not fit the whole's");
     txs_store_destroy(store);
