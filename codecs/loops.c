@@ -197,7 +197,7 @@ void txs_route_pick(const txs_route *route, txs_items image, txs_batch batch, co
                          (side){skip(image, 0, m->image), at}, batch.count);
 }
 
-__attribute__((flatten)) static uint64_t hash_each(txs_items packed, size_t size, txs_batch batch) {
+TXS_INLINE uint64_t hash_each(txs_items packed, size_t size, txs_batch batch) {
     const uint64_t step = txs_seed_step(batch.order_free);
     uint64_t sum = 0;
     for (size_t i = 0; i < batch.count; i++)
@@ -205,11 +205,23 @@ __attribute__((flatten)) static uint64_t hash_each(txs_items packed, size_t size
     return sum;
 }
 
+/* XXH64 spends most of a short record's time on finding its length. */
+__attribute__((flatten)) uint64_t txs_items_digest(txs_items packed, size_t size, txs_batch batch) {
+    switch (size) {
+    case 4: return hash_each(packed, 4, batch);
+    case 8: return hash_each(packed, 8, batch);
+    case 12: return hash_each(packed, 12, batch);
+    case 16: return hash_each(packed, 16, batch);
+    case 24: return hash_each(packed, 24, batch);
+    default: return hash_each(packed, size, batch);
+    }
+}
+
 uint64_t txs_route_digest(const txs_route *route, txs_batch batch) {
     const txs_move *only = route->moves;
     if (is_one_copy(route))
-        return hash_each(skip(batch.source[only->plane], batch.first, only->offset), route->size,
-                         batch);
+        return txs_items_digest(skip(batch.source[only->plane], batch.first, only->offset),
+                                route->size, batch);
 
     _Alignas(64) unsigned char scratch[TXS_MAX_RECORD_SIZE];
     const txs_items packed = {scratch, route->size};
@@ -219,7 +231,7 @@ uint64_t txs_route_digest(const txs_route *route, txs_batch batch) {
         const txs_batch block = part_of(batch, done, most);
         run_route(route, packed, block, batch.count - done,
                   route->gaps ? INTO_ZEROED_IMAGE : INTO_IMAGE);
-        sum += hash_each(packed, route->size, block);
+        sum += txs_items_digest(packed, route->size, block);
     }
     return sum;
 }

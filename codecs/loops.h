@@ -2,6 +2,7 @@
 #ifndef TXS_LOOPS_H
 #define TXS_LOOPS_H
 
+#include "codecs/private.h"
 #include "codecs/route.h"
 
 enum { TXS_CACHE_LINE = 64 };
@@ -33,6 +34,9 @@ void txs_route_gather(const txs_route *route, txs_items image, txs_batch batch, 
 
 /* A write whose record i is item at[i] of the image. The route must have no encodings. */
 void txs_route_pick(const txs_route *route, txs_items image, txs_batch batch, const size_t *at);
+
+/* The digest of a batch whose packed records, of `size` bytes, are these items. */
+TXS_PRIVATE uint64_t txs_items_digest(txs_items packed, size_t size, txs_batch batch);
 
 /* The digest of the records' packed images. */
 uint64_t txs_route_digest(const txs_route *route, txs_batch batch);

@@ -103,7 +103,7 @@ void txs_job_free(txs_job *job) {
     txs_block_free(&job->indexing.findings, job->stream);
 }
 
-static txs_status check_share(const txs_region *share, txs_shape whole, const int64_t origin[3]) {
+txs_status txs_share_check(const txs_region *share, txs_shape whole, const int64_t origin[3]) {
     const txs_region room = txs_shape_region(whole);
     for (int axis = 0; axis < TXS_AXES; axis++) {
         const size_t first = share->origin[axis] + (size_t)(axis < 3 ? origin[axis] : 0);
@@ -123,7 +123,7 @@ txs_status txs_job_number(txs_job *job, const txs_transfer *transfer) {
     if (!transfer->whole.rank) return TXS_OK;
     TXS_TRY(txs_shape_check(transfer->whole, 1));
     for (size_t i = 0; i < job->regions.count; i++)
-        TXS_TRY(check_share(&job->regions.items[i], transfer->whole, transfer->origin));
+        TXS_TRY(txs_share_check(&job->regions.items[i], transfer->whole, transfer->origin));
     job->numbering = txs_shape_numbering(transfer->whole);
     for (int axis = 0; axis < 3; axis++)
         job->numbering.first += (size_t)transfer->origin[axis] * job->numbering.step[axis];

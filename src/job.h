@@ -65,6 +65,10 @@ txs_status txs_job_create(const txs_plan *plan, const txs_selection *whole, txs_
                           txs_buffer buffer, const txs_transfer *transfer, txs_job *job);
 TXS_PRIVATE void txs_job_free(txs_job *job);
 
+/* Refuses a box that leaves `whole`, of a store whose record (0, 0, 0) is at `origin` there. */
+TXS_PRIVATE txs_status txs_share_check(const txs_region *share, txs_shape whole,
+                                       const int64_t origin[3]);
+
 /* Makes a job into one for a digest, numbered as the transfer says. */
 txs_status txs_job_number(txs_job *job, const txs_transfer *transfer);
 

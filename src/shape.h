@@ -60,7 +60,7 @@ TXS_PRIVATE txs_status txs_part_resolve(txs_shape shape, txs_part part, txs_regi
                                         size_t *first, size_t *count);
 bool txs_part_is_indexed(txs_part part);
 bool txs_part_has_rows(txs_part part);
-bool txs_part_is_layers(txs_part part); /* one, or all */
+TXS_PRIVATE bool txs_part_is_layers(txs_part part); /* one, or all */
 
 TXS_PRIVATE size_t txs_region_records(const txs_region *region);
 

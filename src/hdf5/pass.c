@@ -1,7 +1,7 @@
 #include "src/hdf5/pass.h"
 
-#include "codecs/digest.h"
 #include "codecs/error.h"
+#include "codecs/loops.h"
 #include "codecs/numbers.h"
 #include "codecs/xxh64.h"
 #include "src/memory.h"
@@ -30,16 +30,7 @@ txs_status txs_cut_create(txs_shape shape, const txs_share *share, txs_cut *cut)
                           share->whole.layers);
     cut->whole = share->whole;
     memcpy(cut->origin, share->origin, sizeof cut->origin);
-    const txs_region whole = txs_shape_region(cut->whole);
-    for (int axis = 0; axis < 3 && cut->records; axis++) {
-        const size_t low = cut->box.origin[axis] + (size_t)cut->origin[axis];
-        if (low > whole.extent[axis] || cut->box.extent[axis] > whole.extent[axis] - low)
-            return TXS_REFUSE("a share of %zu records from %td on axis %c does not fit the "
-                              "whole's %zu",
-                              cut->box.extent[axis], (ptrdiff_t)low, "xyz"[axis],
-                              whole.extent[axis]);
-    }
-    return TXS_OK;
+    return cut->records ? txs_share_check(&cut->box, cut->whole, cut->origin) : TXS_OK;
 }
 
 /* A box's volume, if each row, column and slice had a random width. */
@@ -96,29 +87,12 @@ static size_t run_length(const txs_cut *cut, const txs_lot *lot) {
     return length;
 }
 
-static inline __attribute__((always_inline)) uint64_t
-hash_each(const unsigned char *data, size_t size, size_t index, size_t count) {
-    uint64_t sum = 0;
-    for (size_t i = 0; i < count; i++)
-        sum += XXH64(data + i * size, size, (index + i) * txs_seed_step(false));
-    return sum;
+static uint64_t hash_records(unsigned char *data, size_t size, size_t index, size_t count) {
+    return txs_items_digest((txs_items){data, size}, size,
+                            (txs_batch){.count = count, .index = index});
 }
 
-/* XXH64 spends most of a short record's time on finding its length. */
-__attribute__((flatten)) static uint64_t hash_records(const unsigned char *data, size_t size,
-                                                      size_t index, size_t count) {
-    switch (size) {
-    case 4: return hash_each(data, 4, index, count);
-    case 8: return hash_each(data, 8, index, count);
-    case 12: return hash_each(data, 12, index, count);
-    case 16: return hash_each(data, 16, index, count);
-    case 24: return hash_each(data, 24, index, count);
-    default: return hash_each(data, size, index, count);
-    }
-}
-
-uint64_t txs_lot_digest(const txs_cut *cut, const txs_lot *lot, const unsigned char *data,
-                        size_t size) {
+uint64_t txs_lot_digest(const txs_cut *cut, const txs_lot *lot, unsigned char *data, size_t size) {
     const size_t run = run_length(cut, lot);
     uint64_t sum = 0;
     for (size_t i = 0; i < lot->count; i += run)

@@ -61,7 +61,6 @@ txs_status txs_pass_run(const txs_pass *pass);
 size_t txs_lot_index(const txs_cut *cut, const txs_lot *lot, size_t record);
 
 /* The digest that a lot's records would have if they were these packed ones. */
-uint64_t txs_lot_digest(const txs_cut *cut, const txs_lot *lot, const unsigned char *data,
-                        size_t size);
+uint64_t txs_lot_digest(const txs_cut *cut, const txs_lot *lot, unsigned char *data, size_t size);
 
 #endif

@@ -271,8 +271,7 @@ void txs_halo_destroy(txs_halo *halo) {
 
 /* ---- Exchanging ---- */
 
-static txs_status check_store(txs_halo *halo, const txs_store *store, size_t layer,
-                              txs_stream stream) {
+static txs_status check_store(txs_halo *halo, const txs_store *store, txs_stream stream) {
     if (!store) return TXS_REFUSE("store is NULL");
     const txs_shape shape = txs_store_describe(store).shape;
     const txs_shape expected = txs_shape_layered(halo->shape, shape.layers);
@@ -280,9 +279,6 @@ static txs_status check_store(txs_halo *halo, const txs_store *store, size_t lay
     if (!txs_shape_equal(shape, expected))
         return TXS_REFUSE("the store is %s, but the exchange was made for %s",
                           txs_shape_text(shape, has), txs_shape_text(expected, needs));
-    if (layer >= shape.layers)
-        return TXS_REFUSE("layer %td is outside a store of %zu layers", (ptrdiff_t)layer,
-                          shape.layers);
     if (store->plan.fingerprint != halo->plan) {
         txs_terms terms;
         TXS_TRY(txs_terms_describe(store, NULL, &terms));
@@ -297,7 +293,6 @@ static txs_status check_store(txs_halo *halo, const txs_store *store, size_t lay
  * so the kernels that would check them, which outnumber those that do the work, are left out. */
 static txs_status make_job(const txs_halo *halo, const txs_store *store, size_t layer,
                            txs_stream stream, txs_job *job) {
-    if (!halo->leg_count) return TXS_OK;
     const txs_indices all =
         txs_indices_64(halo->indices.data, halo->indices.size / sizeof(uint64_t));
     const txs_transfer transfer = {.part = txs_part_indices(all, layer),
@@ -329,7 +324,7 @@ txs_status txs_halo_exchange(txs_halo *halo, txs_store *store, size_t layer, txs
     TXS_RANGE;
     if (!halo) return TXS_REFUSE("halo is NULL");
     txs_job job = {.stream = stream};
-    txs_status status = check_store(halo, store, layer, stream);
+    txs_status status = check_store(halo, store, stream);
     if (status == TXS_OK) status = make_job(halo, store, layer, stream, &job);
     if (status == TXS_OK) status = move(halo, store, &job, TXS_DOWN);
     status = txs_mail_deliver(&halo->ranks, status, &halo->mail);
