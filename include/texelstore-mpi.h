@@ -57,7 +57,8 @@ TXS_API txs_status txs_halo_create(MPI_Comm comm, const txs_store *store, const 
 
 /* Copies into each halo cell of `layer` the cell that it stands for, after the work on `stream`.
  * Cells past an end that is not periodic are left alone. `store` is any with the same record and
- * extents as the one that `halo` was made for. A refused call changes no rank's cells. */
+ * extents as the one that `halo` was made for. A refused call changes no rank's cells. After
+ * another failure the halo cells are unspecified, and the call may be made again. */
 TXS_API txs_status txs_halo_exchange(txs_halo *halo, txs_store *store, size_t layer,
                                      txs_stream stream);
 

@@ -22,7 +22,7 @@ static bool watching, killing;
 static atomic_long countdown;
 static atomic_bool written, flushed;
 static disk seen;
-bool disk_is_remote;
+bool disk_is_remote, disk_cannot_reserve;
 
 static int count_descriptors(void) {
     int count = 0;
@@ -46,7 +46,8 @@ disk disk_close(void) {
 
 /* These only tidy up, or are missing on some file systems. */
 bool disk_failure_matters(disk d) {
-    static const char *const optional[] = {"opendir", "fchmod", "fchown", "flock"};
+    static const char *const optional[] = {"opendir", "fstatat", "openat", "unlinkat",
+                                           "fchmod",  "fchown",  "flock"};
     for (size_t i = 0; d.failed && i < TXS_LENGTH(optional); i++)
         if (strcmp(d.failed, optional[i]) == 0) return false;
     return d.failed != NULL;
@@ -59,7 +60,7 @@ size_t disk_count_drafts(void) {
     return count;
 }
 
-static bool fails(const char *function) {
+bool disk_fails(const char *function) {
     if (!watching || --countdown != 0) return false;
     if (killing) (void)raise(SIGKILL);
     seen.failed = function;
@@ -72,7 +73,7 @@ static bool fails(const char *function) {
     type __real_##name(__VA_ARGS__);                                                               \
     type __wrap_##name(__VA_ARGS__);                                                               \
     type __wrap_##name(__VA_ARGS__)
-#define PASS(failure, name, ...) (fails(#name) ? (failure) : __real_##name(__VA_ARGS__))
+#define PASS(failure, name, ...) (disk_fails(#name) ? (failure) : __real_##name(__VA_ARGS__))
 
 WRAP(int, access, const char *path, int mode) { return PASS(-1, access, path, mode); }
 WRAP(int, stat, const char *path, struct stat *about) { return PASS(-1, stat, path, about); }
@@ -82,6 +83,8 @@ WRAP(DIR *, opendir, const char *path) { return PASS(NULL, opendir, path); }
 WRAP(int, fchmod, int file, mode_t mode) { return PASS(-1, fchmod, file, mode); }
 WRAP(int, flock, int file, int how) { return PASS(-1, flock, file, how); }
 WRAP(int, fdatasync, int file) { return PASS(-1, fdatasync, file); }
+WRAP(int, ftruncate, int file, off_t size) { return PASS(-1, ftruncate, file, size); }
+WRAP(int, getentropy, void *to, size_t size) { return PASS(-1, getentropy, to, size); }
 
 WRAP(int, fchown, int file, uid_t user, gid_t group) { return PASS(-1, fchown, file, user, group); }
 
@@ -90,7 +93,29 @@ WRAP(ssize_t, readlink, const char *path, char *to, size_t size) {
 }
 
 WRAP(int, fallocate, int file, int mode, off_t offset, off_t size) {
-    return PASS(-1, fallocate, file, mode, offset, size);
+    errno = EOPNOTSUPP;
+    return disk_cannot_reserve ? -1 : PASS(-1, fallocate, file, mode, offset, size);
+}
+
+WRAP(int, posix_fallocate, int file, off_t offset, off_t size) {
+    return PASS(ENOSPC, posix_fallocate, file, offset, size);
+}
+
+WRAP(int, memfd_create, const char *name, unsigned flags) {
+    return PASS(-1, memfd_create, name, flags);
+}
+
+WRAP(int, fstatat, int folder, const char *name, struct stat *about, int flags) {
+    return PASS(-1, fstatat, folder, name, about, flags);
+}
+
+WRAP(int, unlinkat, int folder, const char *name, int flags) {
+    return PASS(-1, unlinkat, folder, name, flags);
+}
+
+/* The library makes no file this way, and so gives no mode. */
+WRAP(int, openat, int folder, const char *name, int flags, ...) {
+    return PASS(-1, openat, folder, name, flags);
 }
 
 WRAP(int, open, const char *path, int flags, ...) {
@@ -115,7 +140,7 @@ WRAP(int, fcntl, int file, int command, ...) {
     va_end(arguments);
     if (command != F_SETFL || !(argument & O_DIRECT)) return __real_fcntl(file, command, argument);
     seen.direct = !written;
-    return fails("fcntl") ? -1 : 0;
+    return disk_fails("fcntl") ? -1 : 0;
 }
 
 WRAP(ssize_t, pread, int file, void *data, size_t size, off_t offset) {

@@ -19,11 +19,14 @@ typedef struct disk {
 void disk_open(long fail_at, bool kills);
 disk disk_close(void);
 
+/* Counts an operation that is wrapped elsewhere, and returns whether it is the one to fail. */
+bool disk_fails(const char *function);
+
 /* Whether the call that met this failure has to report it. */
 bool disk_failure_matters(disk d);
 
-/* While this is set, every file seems to be on NFS. */
-extern bool disk_is_remote;
+/* While these are set, every file seems to be on NFS; or where space cannot be reserved. */
+extern bool disk_is_remote, disk_cannot_reserve;
 
 /* In the working folder. */
 size_t disk_count_drafts(void);

@@ -1,4 +1,5 @@
 /* Each call meets a failure at each of its allocations, file operations and CUDA calls. */
+#include "src/draft.h"
 #include "tests/hdf5/disk.h"
 #include "tests/hdf5/suite.h"
 #include "tests/store/ledger.h"
@@ -7,11 +8,12 @@
 #include <hdf5.h>
 #include <unistd.h>
 
-enum { MEMORY, FILES, CUDA };
+/* The other causes are those of ledger_fault. */
+enum { FILES = -1 };
 enum { SAVE, START, LOAD, CONVERT, OPEN, VERIFY, CALLS };
 
-/* More than one lot, so that threads take part. */
-enum { RECORDS = 180000 };
+/* Enough for threads to take part; and just over one lot, for which a GPU pins memory. */
+enum { RECORDS = 180000, PINNED_RECORDS = 90000 };
 
 typedef struct wider {
     double x, y, z;
@@ -30,7 +32,16 @@ typedef struct trial {
     txs_checkpoint *checkpoint;
     ledger book;
     disk disk;
+    bool has_litter; /* a killed save has left a draft, which a failure may leave too */
 } trial;
+
+static trial trial_number(int number) {
+    return (trial){.call = number % CALLS, .cause = FILES + number / CALLS};
+}
+
+static size_t records_for(const trial *t) {
+    return t->cause == FILES ? RECORDS : runner_on_gpu() ? PINNED_RECORDS : 100;
+}
 
 static txs_status call(trial *t) {
     const txs_attribute note = txs_attribute_text("note", "text");
@@ -54,30 +65,36 @@ static txs_status call(trial *t) {
     }
 }
 
-/* Returns whether the call got as far as that step. */
+static void assert_outcome(const trial *t, txs_status status) {
+    if (disk_failure_matters(t->disk)) {
+        ASSERT_STATUS(status, TXS_ERROR_FILE);
+        ASSERT_MESSAGE(".h5: No space left");
+    } else if (!t->book.failed) {
+        ASSERT_OK(status);
+    } else if (status != TXS_OK || !runner_on_gpu()) { /* which can do without some requests */
+        ASSERT_STATUS(status, t->cause == LEDGER_MEMORY ? TXS_ERROR_MEMORY : TXS_ERROR_DEVICE);
+        ck_assert_msg(!strstr(txs_error_message(), "damaged"), "%s", txs_error_message());
+    }
+}
+
+/* Returns whether the call got as far as that step. Step 0 is a rehearsal, in which a GPU makes the
+ * working memory that it keeps. */
 static bool try_step(trial *t, long step, txs_status *status) {
     disk_open(t->cause == FILES ? step : 0, false);
-    ledger_open(t->cause == MEMORY ? step : 0);
-    if (t->cause == CUDA) ledger_fail(LEDGER_CUDA, step, step);
+    ledger_open(0);
+    if (t->cause != FILES) ledger_fail((ledger_fault)t->cause, step, step);
     *status = call(t);
     t->book = ledger_close();
     t->disk = disk_close();
-    if (!runner_on_gpu()) {
-        ck_assert_int_eq(t->disk.descriptors, 0);
-        ck_assert_msg(t->loaded || !t->book.blocks, "step %ld leaks", step);
-    }
-    ck_assert_uint_eq(disk_count_drafts(), 0);
+    assert_outcome(t, *status);
+    ck_assert_pstr_eq(ledger_disturbance(), NULL);
+    if (!runner_on_gpu()) ck_assert_int_eq(t->disk.descriptors, 0); /* the driver has its own */
+    const long objects = t->cause == LEDGER_CONTEXT ? 0 : t->book.cuda_objects;
+    ck_assert_msg(!step || t->loaded || (!t->book.blocks && !objects),
+                  "step %ld left %ld blocks and %ld CUDA objects", step, t->book.blocks, objects);
+    ck_assert_uint_le(disk_count_drafts(), t->has_litter && t->disk.failed);
     ck_assert_int_eq(H5Fget_obj_count(H5F_OBJ_ALL, H5F_OBJ_ALL), 0);
-    if (disk_failure_matters(t->disk)) {
-        ASSERT_STATUS(*status, TXS_ERROR_FILE);
-        ASSERT_MESSAGE(".h5: No space left");
-    } else if (!t->book.failed) {
-        ASSERT_OK(*status);
-    } else if (!runner_on_gpu()) { /* which can do without some of what it asks for */
-        ASSERT_STATUS(*status, TXS_ERROR_MEMORY);
-        ck_assert_msg(!strstr(txs_error_message(), "damaged"), "%s", txs_error_message());
-    }
-    return t->book.failed || t->disk.failed;
+    return !step || t->book.failed || t->disk.failed;
 }
 
 /* HDF5 complains as it closes if it has leaked. A GPU keeps working memory while anything uses it.
@@ -96,42 +113,68 @@ static void assert_nothing_is_left(void) {
 }
 
 START_TEST(a_save_leaves_the_old_file_or_the_new) {
-    trial t = {.call = _i % CALLS, .cause = _i / CALLS};
-    t.store = random_store(&point_schema, txs_shape_list(t.cause == FILES ? RECORDS : 100), 2);
+    trial t = trial_number(_i);
+    t.store = random_store(&point_schema, txs_shape_list(records_for(&t)), 2);
     const uint64_t before = save_points(10, 1), after = digest_of(t.store);
     long step = 0;
     for (bool met = true; met;) {
         txs_status status = TXS_OK;
-        met = try_step(&t, ++step, &status);
+        met = try_step(&t, step++, &status);
         ck_assert(t.disk.renamed ? t.disk.flushed_draft : status != TXS_OK);
         if (status == TXS_OK) ck_assert(t.disk.flushed_folder);
         if (status != TXS_OK && t.disk.renamed) ASSERT_MESSAGE("now holds the new");
         assert_file_holds(t.disk.renamed ? after : before);
         if (t.disk.renamed) save_points(10, 1);
     }
-    ck_assert_int_gt(step, 8);
+    ck_assert_int_gt(step, 9);
     txs_store_destroy(t.store);
     assert_nothing_is_left();
 }
 END_TEST
 
+static void abandon_draft(void) {
+    txs_draft draft;
+    ASSERT_OK(txs_draft_open(&draft, FILE_NAME));
+    ck_assert(write(draft.descriptor, "x", 1) == 1 && close(draft.descriptor) == 0);
+}
+
+/* It follows one that was killed, on a file system that cannot reserve space. */
+START_TEST(a_first_save_leaves_no_file_or_the_new) {
+    trial t = {.call = _i, .cause = FILES, .has_litter = true};
+    t.store = random_store(&point_schema, txs_shape_list(100), 2);
+    disk_cannot_reserve = true;
+    long step = 0;
+    for (bool met = true; met;) {
+        txs_status status = TXS_OK;
+        if (!disk_count_drafts()) abandon_draft();
+        met = try_step(&t, step++, &status);
+        ck_assert(exists(FILE_NAME) == t.disk.renamed && (t.disk.renamed || status != TXS_OK));
+        if (t.disk.renamed) assert_file_holds(digest_of(t.store));
+        unlink(FILE_NAME);
+    }
+    disk_cannot_reserve = false;
+    ck_assert_int_gt(step, 15);
+    txs_store_destroy(t.store);
+}
+END_TEST
+
 START_TEST(a_read_gives_an_error_or_the_records) {
-    trial t = {.call = _i % CALLS, .cause = _i / CALLS};
+    trial t = trial_number(_i);
     t.samples = source_path("tests/hdf5/version1.h5");
     txs_store *expected = NULL;
-    save_points(t.cause == FILES ? RECORDS : 100, 1);
+    save_points(records_for(&t), 1);
     ASSERT_OK(load_one(t.call == CONVERT ? &wider_schema : NULL, NULL, &expected));
     ASSERT_OK(txs_checkpoint_open(FILE_NAME, &t.checkpoint));
     long step = 0;
     for (bool met = true; met;) {
         txs_status status = TXS_OK;
-        met = try_step(&t, ++step, &status);
+        met = try_step(&t, step++, &status);
         ck_assert(!t.loaded == (status != TXS_OK || t.call == OPEN || t.call == VERIFY));
         if (t.loaded) assert_same_records(t.loaded, expected);
         txs_store_destroy(t.loaded);
         t.loaded = NULL;
     }
-    ck_assert_int_gt(step, 2);
+    ck_assert_int_gt(step, 3);
     txs_checkpoint_close(t.checkpoint);
     txs_store_destroy(expected);
     assert_nothing_is_left();
@@ -155,10 +198,13 @@ END_TEST
 
 void add_fault_tests(Suite *suite) {
     TCase *tests = harness_case(suite, "faults");
-    for (int first = 0; first <= (runner_on_gpu() ? CUDA : FILES) * CALLS; first += CALLS) {
+    for (int cause = FILES; cause <= (runner_on_gpu() ? LEDGER_CONTEXT : LEDGER_MEMORY); cause++) {
+        const int first = (cause - FILES) * CALLS;
         tcase_add_loop_test(tests, a_save_leaves_the_old_file_or_the_new, first, first + LOAD);
         tcase_add_loop_test(tests, a_read_gives_an_error_or_the_records, first + LOAD,
                             first + (runner_on_gpu() ? OPEN : CALLS));
     }
+    if (!runner_on_gpu())
+        tcase_add_loop_test(tests, a_first_save_leaves_no_file_or_the_new, SAVE, LOAD);
     tcase_add_test(tests, a_background_save_needs_a_thread_and_a_plain_one_does_not);
 }

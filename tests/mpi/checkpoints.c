@@ -1,4 +1,5 @@
 #include "tests/hdf5/disk.h"
+#include "tests/mpi/faults.h"
 #include "tests/mpi/suite.h"
 #include "tests/mpi/world.h"
 #include "tests/store/ledger.h"
@@ -245,68 +246,108 @@ START_TEST(a_load_that_fails_on_one_rank_gives_none_a_store) {
     free_state(&s);
 }
 
-enum { MEMORY, FILES, CAUSES };
-enum { SAVE, START, RESTART, CALLS };
+/* Every rank has some of the grid and some of the list. */
+static void points(state *s, rng *r) {
+    for (int i = 0; i < 2; i++) kind_of(&s->kinds[i], &point_schema);
+    for (;; free_state(s)) {
+        grid_share(&s->grid, r, txs_shape_2d(9, 8), 1);
+        grid_fill(&s->grid, &s->kinds[0], r);
+        name_stores(s, r, 20);
+        if (world_all(txs_store_describe(s->stores[1]).records)) return;
+    }
+}
 
-static txs_status try_call(int call, const state *s) {
+static txs_status save(const state *s) {
+    return txs_mpi_checkpoint_save(WORLD, path, s->named, s->domains, 2, NULL);
+}
+
+static struct {
+    state old, next;
+    txs_checkpoint *checkpoint;
+    txs_store *loaded[2];
+} tried;
+
+static txs_status try_save(void) { return save(&tried.next); }
+
+static txs_status try_start(void) {
+    const state *s = &tried.next;
     txs_saving *saving = NULL;
-    txs_checkpoint *checkpoint = NULL;
-    txs_store *store = NULL;
-    txs_status status =
-        call == SAVE ? txs_mpi_checkpoint_save(WORLD, path, s->named, s->domains, 2, NULL)
-        : call == START
-            ? txs_mpi_checkpoint_start(WORLD, path, s->named, s->domains, 2, NULL, &saving)
-            : txs_mpi_checkpoint_open(WORLD, path, &checkpoint);
-    if (saving) status = txs_checkpoint_finish(saving);
-    if (checkpoint)
-        status = txs_mpi_checkpoint_load(WORLD, checkpoint, "grid", NULL, s->domains,
-                                         runner_device(), NULL, &store);
-    txs_checkpoint_close(checkpoint);
-    if (status == TXS_OK) txs_store_destroy(store);
+    const txs_status status =
+        txs_mpi_checkpoint_start(WORLD, path, s->named, s->domains, 2, NULL, &saving);
+    return status == TXS_OK ? txs_checkpoint_finish(saving) : status;
+}
+
+static void check_file(txs_status status, bool renamed) {
+    ck_assert(renamed || status != TXS_OK);
+    if (renamed && status != TXS_OK) ASSERT_MESSAGE("now holds the new");
+    assert_saved(renamed ? &tried.next : &tried.old);
+    if (renamed) ASSERT_OK(save(&tried.old));
+}
+
+static txs_status try_restart(void) {
+    const state *s = &tried.old;
+    txs_status status = txs_mpi_checkpoint_open(WORLD, path, &tried.checkpoint);
+    for (int i = 0; i < 2 && status == TXS_OK; i++)
+        status =
+            txs_mpi_checkpoint_load(WORLD, tried.checkpoint, s->named[i].name, NULL, &s->domains[i],
+                                    world_device(false), NULL, &tried.loaded[i]);
     return status;
 }
 
-static void points(state *s, rng *r) {
-    for (int i = 0; i < 2; i++) kind_of(&s->kinds[i], &point_schema);
-    grid_split(&s->grid, r, txs_shape_2d(9, 8), 1);
-    grid_fill(&s->grid, &s->kinds[0], r);
-    name_stores(s, r, 20);
+static void check_loaded(txs_status status, bool renamed) {
+    const state *s = &tried.old;
+    const unsigned char *wholes[] = {s->grid.whole, s->lists.whole};
+    const size_t counts[] = {records_in(s->grid.domain.whole), s->lists.layers * s->lists.total};
+    ck_assert(!renamed && !tried.loaded[1] == (status != TXS_OK));
+    for (int i = 0; i < 2 && tried.loaded[i]; i++) {
+        uint64_t digest = 0;
+        ASSERT_OK(txs_mpi_digest(WORLD, tried.loaded[i], &s->domains[i], NULL, &digest));
+        ck_assert_uint_eq(digest, kind_digest(&s->kinds[i], NULL, wholes[i], 0, counts[i], false));
+    }
 }
 
-/* Rank 0 has the draft, and the last rank is like any other. */
-START_TEST(a_rank_fails_at_each_allocation_and_file_operation) {
-    static state old, next;
-    const int call = _i % CALLS, cause = _i / CALLS % CAUSES;
-    const int victim = _i < CALLS * CAUSES ? 0 : world_size - 1;
-    rng r = {35};
-    points(&old, &r);
-    points(&next, &r);
-    ASSERT_OK(try_call(SAVE, &old));
-    long step = 0;
-    for (bool met = true; met;) {
-        step += world_rank == victim;
-        disk_open(cause == FILES ? step : 0, false);
-        ledger_open(cause == MEMORY ? step : 0);
-        const txs_status status = try_call(call, call == RESTART ? &old : &next);
-        const ledger book = ledger_close();
-        const disk d = disk_close();
-        int facts[] = {(int)status, -(int)status, book.failed || d.failed, d.renamed,
-                       disk_failure_matters(d) || book.failed};
-        MPI_Allreduce(MPI_IN_PLACE, facts, LENGTH(facts), MPI_INT, MPI_MAX, WORLD);
-        met = facts[2];
-        ck_assert_int_eq(facts[0], -facts[1]);
-        if (facts[4]) ASSERT_STATUS(status, cause == FILES ? TXS_ERROR_FILE : TXS_ERROR_MEMORY);
-        if (!met) ASSERT_OK(status);
-        ck_assert_int_eq(book.blocks, 0);
-        ck_assert_uint_eq(disk_count_drafts(), 0);
-        if (call == RESTART) continue;
-        ck_assert(facts[3] || status != TXS_OK);
-        assert_saved(facts[3] ? &next : &old);
-        if (facts[3]) ASSERT_OK(try_call(SAVE, &old));
+static void release_loaded(void) {
+    txs_checkpoint_close(tried.checkpoint);
+    for (int i = 0; i < 2; i++) {
+        txs_store_destroy(tried.loaded[i]);
+        tried.loaded[i] = NULL;
     }
-    ck_assert(step > 3 || world_rank != victim);
-    free_state(&old);
-    free_state(&next);
+}
+
+static void try_with_a_file(int way, trial t) {
+    rng r = {35};
+    faults_choose(way);
+    points(&tried.old, &r);
+    points(&tried.next, &r);
+    ASSERT_OK(save(&tried.old));
+    faults_try(&t);
+    free_state(&tried.old);
+    free_state(&tried.next);
+}
+
+START_TEST(one_rank_fails_at_each_step_of_a_save) {
+    try_with_a_file(_i, (trial){try_save, check_file, NULL, NEEDS_FILES});
+}
+
+START_TEST(one_rank_fails_at_each_step_of_a_background_save) {
+    try_with_a_file(_i, (trial){try_start, check_file, NULL, NEEDS_FILES});
+}
+
+START_TEST(one_rank_fails_at_each_step_of_a_restart) {
+    try_with_a_file(_i, (trial){try_restart, check_loaded, release_loaded, NEEDS_FILES});
+}
+
+START_TEST(one_rank_has_no_thread_for_a_background_save) {
+    points(&tried.old, &(rng){37});
+    points(&tried.next, &(rng){38});
+    ASSERT_OK(save(&tried.old));
+    ledger_denies_threads = is_last_rank();
+    ASSERT_LAST_FAILS(try_start(), TXS_ERROR_MEMORY, "a thread");
+    ledger_denies_threads = false;
+    assert_saved(&tried.old);
+    ck_assert_uint_eq(disk_count_drafts(), 0);
+    free_state(&tried.old);
+    free_state(&tried.next);
 }
 
 START_TEST(ranks_write_past_the_cache_on_nfs) {
@@ -314,7 +355,7 @@ START_TEST(ranks_write_past_the_cache_on_nfs) {
     points(&s, &(rng){36});
     disk_is_remote = true;
     disk_open(0, false);
-    ASSERT_OK(try_call(SAVE, &s));
+    ASSERT_OK(save(&s));
     const disk d = disk_close();
     disk_is_remote = false;
     ck_assert(d.direct == (world_size > 1));
@@ -322,14 +363,15 @@ START_TEST(ranks_write_past_the_cache_on_nfs) {
     free_state(&s);
 }
 
-void add_checkpoints(TCase *tests) {
+void add_checkpoints(TCase *tests, TCase *faults) {
     tcase_add_test(tests, one_file_restarts_on_other_splits_and_fewer_ranks);
     tcase_add_test(tests, a_background_save_has_the_records_of_its_start);
     tcase_add_test(tests, a_save_that_fails_on_one_rank_keeps_the_old_file);
     tcase_add_test(tests, a_load_that_fails_on_one_rank_gives_none_a_store);
     tcase_add_test(tests, ranks_write_past_the_cache_on_nfs);
-    /* Two ranks have all the roles. What a GPU adds is in the HDF5 library's own tests. */
-    if (world_size == 2 && !runner_on_gpu())
-        tcase_add_loop_test(tests, a_rank_fails_at_each_allocation_and_file_operation, 0,
-                            2 * CALLS * CAUSES);
+    tcase_add_test(tests, one_rank_has_no_thread_for_a_background_save);
+    if (world_size != 2) return;
+    faults_add(faults, one_rank_fails_at_each_step_of_a_save);
+    faults_add(faults, one_rank_fails_at_each_step_of_a_background_save);
+    faults_add(faults, one_rank_fails_at_each_step_of_a_restart);
 }

@@ -1,6 +1,6 @@
+#include "tests/mpi/faults.h"
 #include "tests/mpi/suite.h"
 #include "tests/mpi/world.h"
-#include "tests/store/ledger.h"
 
 #include <stdlib.h>
 
@@ -52,29 +52,36 @@ START_TEST(the_digest_of_lists_is_that_of_one_after_another) {
     }
 }
 
-START_TEST(the_documented_digest_or_an_error_at_each_step) {
-    static const point points[] = {{1, 2, 3}, {4, 5, 6}};
+static struct {
     txs_domain domain;
-    txs_store *store = NULL;
-    ASSERT_OK(txs_mpi_split(MPI_COMM_WORLD, txs_shape_list(2), 0, &domain));
-    ASSERT_OK(txs_store_create(&point_schema, txs_domain_shape(domain), runner_device(), &store));
-    ASSERT_OK(
-        txs_store_upload(store, points + domain.first[0], domain.extent[0] * sizeof *points, NULL));
-    long step = 0;
-    for (bool failed = true; failed;) {
-        uint64_t digest = 0;
-        world_fail(_i, ++step);
-        const txs_status status = txs_mpi_digest(MPI_COMM_WORLD, store, &domain, NULL, &digest);
-        const ledger book = ledger_close();
-        failed = assert_same_outcome(status, book.failed);
-        if (!runner_on_gpu()) ck_assert_int_eq(book.blocks, 0);
-        ck_assert_uint_eq(digest, status == TXS_OK ? 0x74c952e5baf1b694 : 0);
-    }
-    txs_store_destroy(store);
+    txs_store *store;
+    uint64_t digest;
+} tried;
+
+static txs_status try_digest(void) {
+    tried.digest = 0;
+    return txs_mpi_digest(MPI_COMM_WORLD, tried.store, &tried.domain, NULL, &tried.digest);
 }
 
-void add_digests(TCase *tests) {
-    tcase_add_loop_test(tests, the_documented_digest_or_an_error_at_each_step, 0, world_faults());
+static void check_tried(txs_status status, bool renamed) {
+    (void)renamed;
+    ck_assert_uint_eq(tried.digest, status == TXS_OK ? 0x74c952e5baf1b694 : 0);
+}
+
+START_TEST(the_documented_digest_or_an_error_at_each_step) {
+    static const point points[] = {{1, 2, 3}, {4, 5, 6}};
+    static kind k;
+    faults_choose(_i);
+    kind_of(&k, &point_schema);
+    ASSERT_OK(txs_mpi_split(MPI_COMM_WORLD, txs_shape_list(2), 0, &tried.domain));
+    tried.store = store_of(&k, txs_domain_shape(tried.domain),
+                           (const unsigned char *)(points + tried.domain.first[0]), false);
+    faults_try(&(trial){try_digest, check_tried, NULL, USES_NO_FILES});
+    txs_store_destroy(tried.store);
+}
+
+void add_digests(TCase *tests, TCase *faults) {
+    faults_add(faults, the_documented_digest_or_an_error_at_each_step);
     tcase_add_test(tests, a_grids_digest_is_the_wholes);
     tcase_add_test(tests, the_digest_of_lists_is_that_of_one_after_another);
 }

@@ -1,9 +1,9 @@
 #include "config.h"
 
+#include "tests/mpi/faults.h"
 #include "tests/mpi/network.h"
 #include "tests/mpi/suite.h"
 #include "tests/mpi/world.h"
-#include "tests/store/ledger.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -242,24 +242,62 @@ START_TEST(a_refused_exchange_changes_nothing_and_the_next_works) {
     grid_free(&g);
 }
 
-START_TEST(one_rank_fails_at_each_step_of_an_exchange) {
-    grid g;
-    txs_store *store = bodies(&g, txs_shape_2d(9, 8), 1);
-    long step = 0;
-    for (bool failed = true; failed;) {
-        txs_halo *halo = NULL;
-        world_fail(_i, ++step);
-        txs_status status = txs_halo_create(g.comm, store, &g.domain, "id", TXS_FACES, &halo);
-        if (status == TXS_OK) status = txs_halo_exchange(halo, store, 0, NULL);
-        txs_halo_destroy(halo);
-        const ledger book = ledger_close();
-        failed = assert_same_outcome(status, book.failed);
-        if (!runner_on_gpu()) ck_assert_int_eq(book.blocks, 0);
-    }
-    model_exchange(&g, "id", TXS_FACES, 0);
-    assert_holds(store, g.mine, records_in(g.shape));
-    txs_store_destroy(store);
-    grid_free(&g);
+static struct {
+    grid grid; /* as it should be afterwards */
+    unsigned char *before;
+    txs_store *store;
+    txs_halo *halo;
+} tried;
+
+static txs_status try_exchange(void) {
+    const grid *g = &tried.grid;
+    const txs_status status =
+        txs_halo_create(g->comm, tried.store, &g->domain, "id", TXS_CORNERS, &tried.halo);
+    return status == TXS_OK ? txs_halo_exchange(tried.halo, tried.store, 0, NULL) : status;
+}
+
+/* A second exchange would not mend any cell but the halo's. */
+static void check_tried(txs_status status, bool renamed) {
+    (void)renamed;
+    const size_t count = records_in(tried.grid.shape);
+    if (tried.halo && status != TXS_OK)
+        ASSERT_OK(txs_halo_exchange(tried.halo, tried.store, 0, NULL));
+    assert_holds(tried.store, tried.halo ? tried.grid.mine : tried.before, count);
+    ASSERT_OK(txs_store_upload(tried.store, tried.before, count * tried.grid.kind->packed_size,
+                               &(txs_transfer){.packed = true}));
+}
+
+static void release_tried(void) { txs_halo_destroy(tried.halo); }
+
+/* The halo reaches round the whole, so a rank takes cells both from the other and from itself. */
+static void try_exchanges(int way, file_use files) {
+    static kind k;
+    grid *g = &tried.grid;
+    rng r = {5};
+    faults_choose(way);
+    kind_of(&k, &body_schema);
+    grid_share(g, &r, txs_shape_2d(9, 8), 9);
+    ck_assert(g->periodic[0] || g->periodic[1]);
+    grid_fill(g, &k, &r);
+    const size_t size = records_in(g->shape) * k.packed_size;
+    tried.before = memcpy(memory_zeroed(size), g->mine, size);
+    tried.store = store_of(&k, g->shape, g->mine, false);
+    model_exchange(g, "id", TXS_CORNERS, 0);
+    faults_try(&(trial){try_exchange, check_tried, release_tried, files});
+    ck_assert(!maps_a_tray());
+    txs_store_destroy(tried.store);
+    free(tried.before);
+    grid_free(g);
+}
+
+START_TEST(one_rank_fails_at_each_step_of_an_exchange_on_one_node) {
+    try_exchanges(_i, CAN_DO_WITHOUT_FILES);
+}
+
+START_TEST(one_rank_fails_at_each_step_of_an_exchange_between_nodes) {
+    network_nodes(1);
+    try_exchanges(_i, USES_NO_FILES);
+    network_nodes(0);
 }
 
 #ifdef HAVE_CUDA
@@ -312,7 +350,7 @@ START_TEST(a_split_is_even) {
     MPI_Comm_free(&comm);
 }
 
-void add_halos(TCase *tests) {
+void add_halos(TCase *tests, TCase *faults) {
     tcase_add_test(tests, a_split_is_even);
     tcase_add_test(tests, halo_cells_come_from_the_whole_with_no_message_on_one_node);
     tcase_add_test(tests, halo_cells_are_messages_between_nodes_only);
@@ -322,7 +360,8 @@ void add_halos(TCase *tests) {
     tcase_add_test(tests, large_faces_in_a_store_of_another_plan);
     tcase_add_test(tests, the_callers_messages_are_left_alone);
     tcase_add_test(tests, a_refused_exchange_changes_nothing_and_the_next_works);
-    tcase_add_loop_test(tests, one_rank_fails_at_each_step_of_an_exchange, 0, world_faults());
+    faults_add(faults, one_rank_fails_at_each_step_of_an_exchange_on_one_node);
+    faults_add(faults, one_rank_fails_at_each_step_of_an_exchange_between_nodes);
 #ifdef HAVE_CUDA
     if (runner_on_gpu()) tcase_add_test(tests, a_capture_on_one_rank_is_refused_by_all_and_goes_on);
 #endif

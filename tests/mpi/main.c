@@ -50,19 +50,24 @@ static void end_suite(void) { txs_store_destroy(keeper); }
 
 static void end_test(void) { memory_release(&world_pool); }
 
+static TCase *add_case(Suite *suite, const char *name) {
+    TCase *tests = runner_case(suite, name);
+    tcase_add_unchecked_fixture(tests, begin_suite, end_suite);
+    tcase_add_checked_fixture(tests, NULL, end_test);
+    return tests;
+}
+
 static Suite *build(void) {
     static char name[32];
     (void)snprintf(name, sizeof name, "mpi-%d", world_size);
     Suite *suite = suite_create(name);
-    TCase *tests = runner_case(suite, "ranks");
-    tcase_add_unchecked_fixture(tests, begin_suite, end_suite);
-    tcase_add_checked_fixture(tests, NULL, end_test);
-    add_halos(tests);
-    add_migration(tests);
-    add_digests(tests);
+    TCase *tests = add_case(suite, "ranks"), *faults = add_case(suite, "faults");
+    add_halos(tests, faults);
+    add_migration(tests, faults);
+    add_digests(tests, faults);
     add_refusals(tests);
 #ifdef HAVE_HDF5
-    add_checkpoints(tests);
+    add_checkpoints(tests, faults);
 #endif
     return suite;
 }

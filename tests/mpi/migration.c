@@ -1,7 +1,7 @@
+#include "tests/mpi/faults.h"
 #include "tests/mpi/network.h"
 #include "tests/mpi/suite.h"
 #include "tests/mpi/world.h"
-#include "tests/store/ledger.h"
 
 #include <stdlib.h>
 
@@ -124,22 +124,33 @@ START_TEST(an_evicted_list_migrates_and_is_restored) {
     free_move(&m);
 }
 
+static move tried;
+static const int *tried_destinations;
+
+static void ready_trial(void) {
+    bodies(&tried);
+    tried_destinations =
+        (const void *)memory_load(&world_pool, runner_on_gpu() ? MEMORY_DEVICE : MEMORY_PAGEABLE,
+                                  tried.mine, tried.count * sizeof *tried.mine);
+}
+
+static txs_status try_migration(void) {
+    return txs_mpi_migrate(MPI_COMM_WORLD, tried.store, tried_destinations, tried.count, NULL);
+}
+
+static void check_tried(txs_status status, bool renamed) {
+    (void)renamed;
+    (status == TXS_OK ? assert_moved : assert_unmoved)(&tried);
+    if (status != TXS_OK) return;
+    free_move(&tried);
+    ready_trial();
+}
+
 START_TEST(one_rank_fails_at_each_step_of_a_migration) {
-    static move m;
-    bodies(&m);
-    long step = 0;
-    for (bool failed = true; failed;) {
-        world_fail(_i, ++step);
-        const txs_status status = txs_mpi_migrate(MPI_COMM_WORLD, m.store, m.mine, m.count, NULL);
-        const ledger book = ledger_close();
-        failed = assert_same_outcome(status, book.failed);
-        if (!runner_on_gpu()) ck_assert_int_eq(book.blocks, 0);
-        (status == TXS_OK ? assert_moved : assert_unmoved)(&m);
-        if (status != TXS_OK) continue;
-        free_move(&m);
-        bodies(&m);
-    }
-    free_move(&m);
+    faults_choose(_i);
+    ready_trial();
+    faults_try(&(trial){try_migration, check_tried, NULL, USES_NO_FILES});
+    free_move(&tried);
 }
 
 /* This takes about 9 GB, so it runs only with TEXELSTORE_MPI_LARGE=1. */
@@ -175,12 +186,12 @@ START_TEST(more_than_2_to_the_31_bytes_go_to_one_rank) {
     txs_store_destroy(store);
 }
 
-void add_migration(TCase *tests) {
+void add_migration(TCase *tests, TCase *faults) {
     tcase_add_test(tests, records_reach_their_ranks_in_order);
     tcase_add_test(tests, migration_messages_are_split_and_go_from_the_device);
     tcase_add_test(tests, a_bad_destination_is_named_and_nothing_moves);
     tcase_add_test(tests, an_evicted_list_migrates_and_is_restored);
-    tcase_add_loop_test(tests, one_rank_fails_at_each_step_of_a_migration, 0, world_faults());
+    faults_add(faults, one_rank_fails_at_each_step_of_a_migration);
     if (runner_setting("TEXELSTORE_MPI_LARGE", 0))
         tcase_add_test(tests, more_than_2_to_the_31_bytes_go_to_one_rank);
 }

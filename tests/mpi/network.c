@@ -4,6 +4,7 @@
 
 #include "src/cuda/cuda.h"
 #include "src/mpi/mail.h"
+#include "tests/hdf5/disk.h"
 #include "tests/mpi/world.h"
 
 #include <stdlib.h>
@@ -62,7 +63,8 @@ int MPI_Comm_split_type(MPI_Comm comm, int type, int key, MPI_Info info, MPI_Com
 
 __typeof__(mmap) __real_mmap, __wrap_mmap;
 void *__wrap_mmap(void *at, size_t size, int access, int flags, int file, off_t offset) {
-    return network_denies_mapping ? MAP_FAILED : __real_mmap(at, size, access, flags, file, offset);
+    if (network_denies_mapping || disk_fails("mmap")) return MAP_FAILED;
+    return __real_mmap(at, size, access, flags, file, offset);
 }
 
 #ifdef HAVE_CUDA
@@ -71,7 +73,8 @@ void *__wrap_mmap(void *at, size_t size, int access, int flags, int file, off_t 
 /* CUDA itself refuses, so that there is an error for the library to clear. */
 __typeof__(cudaHostRegister) __real_cudaHostRegister, __wrap_cudaHostRegister;
 cudaError_t __wrap_cudaHostRegister(void *data, size_t size, unsigned flags) {
-    return __real_cudaHostRegister(network_denies_pinning ? NULL : data, size, flags);
+    const bool denied = network_denies_pinning || disk_fails("cudaHostRegister");
+    return __real_cudaHostRegister(denied ? NULL : data, size, flags);
 }
 #endif
 

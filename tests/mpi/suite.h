@@ -4,10 +4,10 @@
 
 #include "tests/runner.h"
 
-void add_checkpoints(TCase *tests);
-void add_digests(TCase *tests);
-void add_halos(TCase *tests);
-void add_migration(TCase *tests);
+void add_checkpoints(TCase *tests, TCase *faults);
+void add_digests(TCase *tests, TCase *faults);
+void add_halos(TCase *tests, TCase *faults);
+void add_migration(TCase *tests, TCase *faults);
 void add_refusals(TCase *tests);
 
 #endif

@@ -1,11 +1,9 @@
 #include "tests/mpi/world.h"
 
-#include "tests/store/ledger.h"
-
 #include <stdio.h>
 #include <stdlib.h>
 
-int world_rank, world_size;
+int world_rank, world_size, world_victim = NO_VICTIM;
 memory_pool world_pool;
 
 int world_cases(int on_host) {
@@ -13,24 +11,22 @@ int world_cases(int on_host) {
                                (uint64_t)on_host / (runner_on_gpu() ? 3 : 1));
 }
 
-const char *last_rank_text(void) {
+const char *rank_text(int rank) {
     static char text[32];
-    (void)snprintf(text, sizeof text, "on rank %d: ", world_size - 1);
+    (void)snprintf(text, sizeof text, "on rank %d: ", rank);
     return text;
 }
 
-void world_fail(int fault, long step) {
-    ledger_open(0);
-    if (is_last_rank()) ledger_fail((ledger_fault)fault, step, step);
+bool world_any(bool fact) {
+    int any = fact;
+    MPI_Allreduce(MPI_IN_PLACE, &any, 1, MPI_INT, MPI_LOR, MPI_COMM_WORLD);
+    return any;
 }
 
-bool assert_same_outcome(txs_status status, bool denied) {
-    int last[] = {(int)status, denied};
-    MPI_Bcast(last, 2, MPI_INT, world_size - 1, MPI_COMM_WORLD);
-    ck_assert_int_eq(status, last[0]);
-    if (!last[1]) ASSERT_OK(status);
-    if (status != TXS_OK) ASSERT_MESSAGE(last_rank_text());
-    return last[1];
+int world_device(bool mixed) {
+    const bool on_host =
+        world_victim == NO_VICTIM ? mixed && world_rank % 2 : world_rank != world_victim;
+    return on_host ? TXS_DEVICE_HOST : runner_device();
 }
 
 /* ---- Records ---- */
@@ -91,8 +87,7 @@ static const txs_transfer packed = {.packed = true};
 
 txs_store *store_of(const kind *k, txs_shape shape, const unsigned char *records, bool mixed) {
     txs_store *store = NULL;
-    const int device = mixed && world_rank % 2 ? TXS_DEVICE_HOST : runner_device();
-    ASSERT_OK(txs_store_create(k->schema, shape, device, &store));
+    ASSERT_OK(txs_store_create(k->schema, shape, world_device(mixed), &store));
     ASSERT_OK(txs_store_upload(store, records, records_in(shape) * k->packed_size, &packed));
     return store;
 }
@@ -140,6 +135,13 @@ void grid_split(grid *g, rng *r, txs_shape whole, size_t halo) {
         if (rng_one_in(r, 3))
             cut_at_random(&g->domain, r, axis, extent[axis], ranks[axis], place[axis]);
     g->shape = txs_domain_shape(g->domain);
+}
+
+void grid_share(grid *g, rng *r, txs_shape whole, size_t halo) {
+    for (;; grid_free(g)) {
+        grid_split(g, r, whole, halo);
+        if (world_all(g->domain.extent[0] && g->domain.extent[1] && g->domain.extent[2])) return;
+    }
 }
 
 const unsigned char *grid_source(const grid *g, size_t index, int *outside) {

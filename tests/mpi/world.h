@@ -21,20 +21,19 @@ int world_cases(int on_host);
     do {                                                                                           \
         ASSERT_STATUS(call, status);                                                               \
         ASSERT_MESSAGE(text);                                                                      \
-        ASSERT_MESSAGE(last_rank_text());                                                          \
+        ASSERT_MESSAGE(rank_text(world_size - 1));                                                 \
     } while (0)
-const char *last_rank_text(void);
+const char *rank_text(int rank);
 
-/* The kinds of ledger_fault to try. Ranks that take turns on a GPU are slow, so only a pair has its
- * CUDA calls fail. */
-static inline int world_faults(void) { return runner_on_gpu() && world_size == 2 ? 2 : 1; }
+/* Collective. */
+bool world_any(bool fact);
+static inline bool world_all(bool fact) { return !world_any(!fact); }
 
-/* Opens the ledger, in which that request of the last rank's will fail. */
-void world_fail(int fault, long step);
-
-/* Asserts that all ranks have one status, which is a failure only if the last rank was `denied`
- * some request. Returns whether it was. */
-bool assert_same_outcome(txs_status status, bool denied);
+/* The device of this rank's stores. If `mixed`, odd ranks keep theirs on the host. While there is a
+ * victim of faults it alone has the GPU, since ranks that take turns on one are slow. */
+int world_device(bool mixed);
+extern int world_victim;
+enum { NO_VICTIM = -1 };
 
 /* Records and what they mean. An encoded record here is packed: any code is a good one. */
 typedef struct kind {
@@ -59,7 +58,7 @@ unsigned char *kind_records(const kind *k, rng *r, size_t count);
 uint64_t kind_digest(const kind *k, const char *members, const unsigned char *records, size_t first,
                      size_t count, bool order_free);
 
-/* A store of packed records. If `mixed`, odd ranks keep theirs on the host. */
+/* A store of packed records, on world_device(mixed). */
 txs_store *store_of(const kind *k, txs_shape shape, const unsigned char *records, bool mixed);
 void assert_holds(const txs_store *store, const unsigned char *records, size_t count);
 
@@ -76,11 +75,13 @@ typedef struct grid {
 
 /* Arranges the ranks at random, and splits `whole` evenly or at random cuts. */
 void grid_split(grid *g, rng *r, txs_shape whole, size_t halo);
+/* The same, with some cells for every rank. */
+void grid_share(grid *g, rng *r, txs_shape whole, size_t halo);
 /* Sets the cells that this rank owns from the whole. */
 void grid_fill_interior(const grid *g);
 /* Draws new records. */
 void grid_fill(grid *g, const kind *k, rng *r);
-/* Both, with a small random whole. */
+/* Splits and fills a small random whole. */
 void grid_random(grid *g, const kind *k, rng *r);
 void grid_free(grid *g);
 
