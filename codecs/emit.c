@@ -13,7 +13,7 @@
 /* ---- The record ---- */
 
 /* The marker that turns linters away is in two pieces, or they would obey it here. */
-static void emit_preamble(const txs_emitter *e, const txs_header *header) {
+static void emit_preamble(const txs_emitter *e) {
     txs_put(
         e,
         "/* A codec, written by `texelstore gen`. Do not edit it.\n"
@@ -41,10 +41,10 @@ static void emit_preamble(const txs_emitter *e, const txs_header *header) {
         "#define TXS_CODEC_@_H\n"
         "/* NOLINT"
         "BEGIN */\n\n");
-    txs_header_hide_macros(header, e->out);
+    txs_header_hide_macros(e->header, e->out);
     txs_put(e, "#include <texelstore/filter.h>\n#include <texelstore/guard.h>\n"
                "#include <texelstore/stage.h>\n");
-    txs_header_restore_macros(header, e->out);
+    txs_header_restore_macros(e->header, e->out);
     txs_put(e,
             "\n#if TXS_CODEC_VERSION != %d\n"
             "#error \"this codec is from another version of texelstore: regenerate it\"\n"
@@ -93,6 +93,7 @@ static void emit_run(const txs_emitter *e, bool pack, txs_move run) {
 static void emit_route(const txs_emitter *e, bool pack) {
     const txs_route *route = &e->whole.buffer_texels;
     txs_move run = {0};
+    txs_put_layout_check(e);
     for (size_t i = 0; i < route->move_count; i++) {
         txs_move move = route->moves[i];
         move.offset += e->plan.planes[move.plane].offset;
@@ -262,6 +263,7 @@ static bool emit_value_type(const txs_emitter *e, const txs_accessor *accessor) 
 static void emit_member_function(const txs_emitter *e, bool store, bool coded) {
     const txs_field *field = &e->plan.fields.items[e->accessor->field];
     begin_accessor(e, store, coded);
+    txs_put_layout_check(e);
     if (field->bit_count) txs_put(e, "    uint64_t bits[2] = {0};\n");
     if (field->bit_count && store)
         txs_put(e, "    txs_bits_put(bits, %u, value, sizeof(@_value$));\n", field->bit_offset);
@@ -288,15 +290,15 @@ static void emit_member_accessors(txs_emitter *e) {
 
 /* ---- The header ---- */
 
-static txs_status emit_header(txs_emitter *e, const txs_header *header, const txs_schema *schema) {
+static txs_status emit_header(txs_emitter *e, const txs_schema *schema) {
     TXS_TRY(txs_plan_create(schema, &e->plan));
     TXS_TRY(txs_selection_create(&e->plan, NULL, NULL, &e->whole));
-    TXS_TRY(txs_accessors_create(header, schema, &e->plan.fields, &e->accessors));
+    TXS_TRY(txs_accessors_create(e->header, schema, &e->plan.fields, &e->accessors));
     TXS_TRY(txs_footprint_create(&e->plan, &e->footprint));
     const bool host_only = is_host_only(&e->plan.fields);
 
-    emit_preamble(e, header);
-    TXS_TRY(txs_header_emit_guard(header, e->name, e->out));
+    emit_preamble(e);
+    TXS_TRY(txs_header_emit_guard(e->header, e->name, e->out));
     txs_put(e,
             "\n/* The program may have its own `cell` or `x`, and types with attributes or const.\n"
             " * GCC checks the bounds of subscripts in branches that an element never takes. */\n"
@@ -318,7 +320,7 @@ static txs_status emit_header(txs_emitter *e, const txs_header *header, const tx
     emit_views(e);
     emit_record_accessors(e, schema);
     emit_member_accessors(e);
-    txs_header_restore_macros(header, e->out);
+    txs_header_restore_macros(e->header, e->out);
     txs_put(e,
             "\n%s#pragma GCC diagnostic pop\n\n/* NOLINT"
             "END */\n#endif\n",
@@ -339,8 +341,8 @@ static txs_status check_name(const char *name) {
 txs_status txs_codec_emit(const txs_header *header, const txs_schema *schema, const char *name,
                           FILE *out) {
     TXS_TRY(check_name(name));
-    txs_emitter e = {.name = name, .out = out};
-    const txs_status status = emit_header(&e, header, schema);
+    txs_emitter e = {.header = header, .name = name, .out = out};
+    const txs_status status = emit_header(&e, schema);
     txs_footprint_free(&e.footprint);
     txs_accessors_free(&e.accessors);
     txs_selection_free(&e.whole);

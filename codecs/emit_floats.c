@@ -195,6 +195,7 @@ bool txs_lanes_emit(const txs_emitter *e) {
 
     txs_put(e, "\nTXS_INLINE void txs_spread_for_@_value$(txs_lanes next, bool collect, "
                "void *value) {\n");
+    txs_put_layout_check(e);
     visit_fields((visitor){e, txs_next_float, "txs_lanes_move(&next, collect, value, ", finish_lane,
                            value.origin, INDENT, 0},
                  value.first, value.end);

@@ -54,6 +54,10 @@ void txs_put_subscript_checks(const txs_emitter *e) {
     txs_put(e, "k%zu;\n", rank - 1);
 }
 
+void txs_put_layout_check(const txs_emitter *e) {
+    txs_header_emit_check(e->header, e->accessor ? e->accessor->member : NULL, e->name, e->out);
+}
+
 void txs_put_definition(const txs_emitter *e, const char *macro, const char *verb,
                         const char *helper) {
     txs_put(e, "TXS_DEFINE_%s(@, @_%s$, @_value$, ", macro, verb);

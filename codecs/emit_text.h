@@ -9,6 +9,7 @@
 #define TXS_NAMED(constant) [constant] = #constant
 
 typedef struct txs_emitter {
+    const txs_header *header;
     const char *name;
     FILE *out;
     txs_plan plan;
@@ -37,6 +38,9 @@ void txs_put_subscripts(const txs_emitter *e, const char *type);
 
 /* Writes the statements that return from a bad subscript, and leave the element's number in k. */
 void txs_put_subscript_checks(const txs_emitter *e);
+
+/* Writes what must come first in a function that reaches into the accessor's value by offset. */
+void txs_put_layout_check(const txs_emitter *e);
 
 /* Writes TXS_DEFINE_`macro` for the accessor of a verb. `helper` is the verb of a function that the
  * macro takes, or NULL. */

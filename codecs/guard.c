@@ -25,12 +25,6 @@ static const char *designate(guard *g, const char *path) {
     return txs_arena_format(&g->arena, "struct txs_holder_%s, record%s", g->name, path);
 }
 
-/* Whether the node has a path of its own, which a base class or an anonymous union does not. */
-static bool stands_alone(const txs_node *node) {
-    return node->reachable &&
-           (!node->parent || node->member->name || node->parent->form == TXS_FORM_ROWS);
-}
-
 /* ---- Members that were there ---- */
 
 static const char *tested_kind(const txs_node *node) {
@@ -49,7 +43,8 @@ static void write_members(guard *g) {
         fprintf(g->out, "struct txs_holder_%s { %s_record record; };\n", g->name, g->name);
     for (const txs_node *node = layout->nodes; node; node = txs_node_next(node)) {
         const txs_member *member = node->member;
-        if (!stands_alone(node) || member->bit_count || (!node->parent && !needs_holder(g)))
+        if (!txs_node_stands_alone(node) || member->bit_count ||
+            (!node->parent && !needs_holder(g)))
             continue;
         /* clang gives a vector of three the size of four. */
         if (node->vector && member->count & (member->count - 1)) continue;
@@ -150,7 +145,7 @@ static bool has_padding(const guard *g, const txs_node *node) {
 static void write_counts(guard *g, bool in_c) {
     for (const txs_node *node = g->reading->layout.nodes; node; node = txs_node_next(node))
         if (node->form == TXS_FORM_CLASS && node->member->kind == TXS_STRUCT &&
-            (stands_alone(node) || (node->base && !in_c)) && has_padding(g, node))
+            (txs_node_stands_alone(node) || (node->base && !in_c)) && has_padding(g, node))
             (in_c ? count_members_in_c : count_members_in_cxx)(g, node);
 }
 
@@ -245,7 +240,9 @@ txs_status txs_header_emit_guard(const txs_header *header, const char *name, FIL
     if (host_only) fputs("#ifndef __CUDA_ARCH__ /* where long double is double */\n", out);
     write_branches(members, out);
     write_branches(counts, out);
-    fprintf(out, "%s%s", host_only ? "#endif\n" : "", close_assertions);
+    if (host_only) fputs("#endif\n", out);
+    txs_placement_emit(header, name, out);
+    fputs(close_assertions, out);
 
     const bool exhausted = g.arena.exhausted;
     txs_arena_free(&g.arena);

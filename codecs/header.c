@@ -79,10 +79,6 @@ static int compare_paths(const void *a, const void *b) {
     return strcmp((*(const txs_node *const *)a)->path, (*(const txs_node *const *)b)->path);
 }
 
-static size_t bytes(const txs_node *node) {
-    return node->member->size * txs_max(node->member->count, 1);
-}
-
 /* Finds each named member of the first reading in the other, as twins[its index] or NULL. */
 static const txs_node **pair_members(txs_header *header, const txs_layout *other) {
     typedef const txs_node *entry;
@@ -106,7 +102,7 @@ static const char *find_difference(txs_header *header, const txs_reading *other,
     const txs_layout *first = &header->first->layout;
     for (const txs_node *node = first->nodes; (node = txs_node_next(node));) {
         const txs_node *twin = twins[node - first->nodes];
-        if (twin && (twin->offset != node->offset || bytes(twin) != bytes(node)))
+        if (twin && (twin->offset != node->offset || txs_node_size(twin) != txs_node_size(node)))
             return txs_node_title(node, &header->arena);
     }
     if (other->layout.schema.size != first->schema.size) return "the size";

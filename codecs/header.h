@@ -35,6 +35,11 @@ const char *txs_header_spell(const txs_header *header, const txs_member *member)
  * hidden. */
 txs_status txs_header_emit_guard(const txs_header *header, const char *name, FILE *out);
 
+/* Writes the statement, if one is needed, that refuses a kernel in which nvcc misplaces what is
+ * inside this member of the schema, or inside the record if `member` is NULL. */
+void txs_header_emit_check(const txs_header *header, const txs_member *member, const char *name,
+                           FILE *out);
+
 /* Writes what must come first in a codec's file: nothing, unless the header has no include guard.
  */
 void txs_header_emit_preamble(const txs_header *header, FILE *out);

@@ -1,6 +1,7 @@
 #include "codecs/layout.h"
 
 #include "codecs/error.h"
+#include "codecs/numbers.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -13,6 +14,15 @@ txs_node *txs_node_next(const txs_node *node) {
         if (next < node->parent->member->member_count) return node->parent->children + next;
     }
     return NULL;
+}
+
+bool txs_node_stands_alone(const txs_node *node) {
+    return node->reachable &&
+           (!node->parent || node->member->name || node->parent->form == TXS_FORM_ROWS);
+}
+
+size_t txs_node_size(const txs_node *node) {
+    return node->member->size * txs_max(node->member->count, 1);
 }
 
 const char *txs_node_path(const txs_node *node, txs_arena *arena) {

@@ -64,6 +64,12 @@ txs_status txs_layout_name(txs_layout *layout, txs_arena *arena);
 /* The next node in declaration order, where each comes before those inside it; or NULL. */
 txs_node *txs_node_next(const txs_node *node);
 
+/* Whether the node has a path of its own, which a base class or an anonymous union does not. */
+bool txs_node_stands_alone(const txs_node *node);
+
+/* In bytes, with every element of an array. */
+size_t txs_node_size(const txs_node *node);
+
 /* "harmonic[0].a", or "" for the record. */
 const char *txs_node_path(const txs_node *node, txs_arena *arena);
 

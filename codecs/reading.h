@@ -49,6 +49,9 @@ txs_status txs_reading_check_copyable(txs_header *header, txs_reading *reading);
 /* Clears `reachable` on the members that a macro or a function hides. */
 txs_status txs_reading_check_names(txs_header *header, txs_reading *reading);
 
+/* Writes the functions that txs_header_emit_check calls. */
+void txs_placement_emit(const txs_header *header, const char *name, FILE *out);
+
 /* Notes the files that the last compilation read, and what the user's own among them hold. */
 txs_status txs_sources_collect(txs_header *header);
 

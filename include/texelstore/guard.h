@@ -1,4 +1,5 @@
-/* The assertions that stop a stale codec from compiling. Programs do not use these themselves.
+/* The assertions that stop a codec from compiling where its offsets would be wrong. Programs do not
+ * use these themselves.
  *
  * A compiler shows a macro's name when a member that it mentions is gone, so the names say what to
  * do. */
@@ -6,6 +7,16 @@
 #define TEXELSTORE_GUARD_H
 
 #include <texelstore.h>
+
+/* nvcc works out layouts for itself, so under it there is a second cause. */
+#ifdef __NVCC__
+#define TXS_ADVICE                                                                                 \
+    " is not as this codec has it. If the header has changed, regenerate the codec with "          \
+    "texelstore gen. If not, nvcc lays the record out unlike the host compiler: take away its "    \
+    "#pragma pack or its packed or aligned attributes, or use the codec only outside nvcc"
+#else
+#define TXS_ADVICE " has changed: regenerate this codec with texelstore gen"
+#endif
 
 /* TXS_KIND_OF gives the txs_kind of a standard scalar, and TXS_BYTES for anything else. */
 #ifdef __cplusplus
@@ -38,8 +49,7 @@ template <class Member, class Owner> Owner txs_owner_of(Member Owner::*);
 #define TXS_OWNER_OF(derived, member) decltype(txs_owner_of(&std::remove_cv<derived>::type::member))
 
 #define TXS_KIND_OF(x) (txs_kind_of<std::remove_cv<__typeof__(x)>::type>::value)
-#define TXS_REGENERATE_UNLESS(claim, what)                                                         \
-    static_assert(claim, what " has changed: regenerate this codec with texelstore gen")
+#define TXS_REGENERATE_UNLESS(claim, what) static_assert(claim, what TXS_ADVICE)
 
 /* The arguments after `name` are initialisers: one more than the aggregate `type` had members. */
 #define TXS_REGENERATE_IF_IT_TAKES(type, name, ...)                                                \
@@ -66,9 +76,7 @@ template <class Member, class Owner> Owner txs_owner_of(Member Owner::*);
     float: TXS_FLOAT, double: TXS_FLOAT, long double: TXS_FLOAT, \
     default: TXS_IS_POINTER(x) ? TXS_POINTER : TXS_BYTES)
 /* clang-format on */
-#define TXS_REGENERATE_UNLESS(claim, what)                                                         \
-    __extension__ _Static_assert(claim,                                                            \
-                                 what " has changed: regenerate this codec with texelstore gen")
+#define TXS_REGENERATE_UNLESS(claim, what) __extension__ _Static_assert(claim, what TXS_ADVICE)
 
 #endif
 
@@ -89,5 +97,57 @@ template <class Member, class Owner> Owner txs_owner_of(Member Owner::*);
     TXS_REGENERATE_UNLESS(sizeof TXS_MEMBER_OF(type, member)[0] == (size) &&                       \
                               TXS_KIND_OF(TXS_MEMBER_OF(type, member)[0]) == (kind),               \
                           "the element type of " #member)
+
+/* ---- Where nvcc's device code puts members ---- */
+
+#if defined __NVCC__ && defined __CUDA_ARCH__
+#define TXS_NVCC_KERNEL
+#define TXS_IF_NVCC_KERNEL(call) call
+
+/* No constant expression sees that layout, but the optimiser does. It removes each refusal that
+ * does not apply, and ptxas quotes any other as a syntax error. Where nothing would be removed, the
+ * kernel stops with the same words. */
+#define TXS_STOP_KERNEL(words) __assert_fail(words, __FILE__, __LINE__, __func__)
+#if defined __CUDACC_DEBUG__ || defined TXS_CHECK_AT_RUN_TIME
+#define TXS_REFUSE_KERNEL(words) TXS_STOP_KERNEL(words)
+#else
+#define TXS_REFUSE_KERNEL(words) asm volatile("\"" words "\"")
+#endif
+
+#define TXS_MISPLACED(what, cure)                                                                  \
+    "texelstore: nvcc " what " in device code. Load and store scalars one by one, or " cure
+#define TXS_PACK_INSTEAD "use a packed member in place of a typedef that lowers an alignment"
+
+/* Declares the object that the other checks look at. */
+#define TXS_CHECK_IN(type)                                                                         \
+    alignas(type) char txs_bytes[sizeof(type)] = {0};                                              \
+    const auto txs_object = (type *)(void *)txs_bytes
+
+#define TXS_CHECK_MEMBER(member, offset, path)                                                     \
+    if ((char *)__builtin_addressof(txs_object->member) - txs_bytes != (offset))                   \
+    TXS_REFUSE_KERNEL(TXS_MISPLACED("misplaces member " path, TXS_PACK_INSTEAD))
+
+#define TXS_CHECK_SIZE(path)                                                                       \
+    if ((size_t)((char *)(txs_object + 1) - txs_bytes) != sizeof txs_bytes)                        \
+    TXS_REFUSE_KERNEL(TXS_MISPLACED("pads what holds member " path, TXS_PACK_INSTEAD))
+
+/* The optimiser keeps a volatile load. */
+#define TXS_CHECK_BIT_FIELD(member, offset, bit, path)                                             \
+    txs_bytes[offset] = (char)(1 << (bit));                                                        \
+    if (!((unsigned)txs_object->member & 1)) {                                                     \
+        if (std::is_volatile<std::remove_reference<decltype((txs_object->member))>::type>::value)  \
+            TXS_STOP_KERNEL(TXS_MISPLACED_BITS(path));                                             \
+        else                                                                                       \
+            TXS_REFUSE_KERNEL(TXS_MISPLACED_BITS(path));                                           \
+    }                                                                                              \
+    txs_bytes[offset] = 0
+#define TXS_MISPLACED_BITS(path)                                                                   \
+    TXS_MISPLACED("misplaces bit-field " path,                                                     \
+                  "fill the gap before it with named bits, in place of :0 or aligned. "            \
+                  "Under -Ofc=max, first define TXS_CHECK_AT_RUN_TIME")
+
+#else
+#define TXS_IF_NVCC_KERNEL(call) (void)0
+#endif
 
 #endif

@@ -22,18 +22,20 @@ typedef struct bench {
 static byte *row(const bench *b, byte *table, size_t i) { return table + i * b->size; }
 static size_t item_of(const bench *b, size_t record) { return record < b->item_count ? record : 0; }
 
-static byte *aligned(size_t size) {
+byte *trial_aligned(size_t size) {
     byte *memory = allocate(size + DATA_ALIGNMENT);
     return memory + -(uintptr_t)memory % DATA_ALIGNMENT;
 }
 
 static byte *noise(bench *b, size_t size) {
-    byte *made = aligned(size);
+    byte *made = trial_aligned(size);
     rng_fill(&b->r, made, size);
     return made;
 }
 
-static byte *copy_of(const void *bytes, size_t size) { return memcpy(aligned(size), bytes, size); }
+static byte *copy_of(const void *bytes, size_t size) {
+    return memcpy(trial_aligned(size), bytes, size);
+}
 
 static void blend(byte *to, const byte *from, const byte *mask, size_t size) {
     for (size_t i = 0; i < size; i++) to[i] = (byte)((to[i] & ~mask[i]) | (from[i] & mask[i]));
@@ -60,7 +62,7 @@ static void expect_ok(const bench *b, txs_status status) {
 
 static void find_masks(bench *b) {
     const witness *w = b->t->witness;
-    byte *record = aligned(b->size);
+    byte *record = trial_aligned(b->size);
     b->masks = allocate(b->item_count * b->size);
     for (size_t i = b->item_count; i--;) {
         const item *it = &b->items[i];
@@ -96,7 +98,7 @@ static byte *draw_records(bench *b) {
 
 /* The stored bits of records, with each encoded value as its code or as what that stands for. */
 static byte *reduce(const bench *b, byte *records, bool to_codes) {
-    byte *reduced = aligned(b->count * b->size);
+    byte *reduced = trial_aligned(b->count * b->size);
     for (size_t n = 0; n < b->count; n++) {
         blend(row(b, reduced, n), row(b, records, n), b->masks, b->size);
         for (size_t i = 0; i < b->item_count; i++) {
@@ -316,7 +318,7 @@ void trial_check(const trial *t) {
 
     if (runner_on_gpu() && !trial_on_gpu(t)) txs_store_destroy(check_library(&b, runner_device()));
     txs_store *store = check_library(&b, trial_on_gpu(t) ? runner_device() : TXS_DEVICE_HOST);
-    check_packing(&b, store);
+    if (!t->scalars_only) check_packing(&b, store);
     check_loads(&b, store);
     check_stores(&b, store);
     txs_store_destroy(store);

@@ -44,6 +44,19 @@ static const char *launch(void (*kernel)(View, errand), View view, errand work) 
     return error == cudaSuccess ? NULL : cudaGetErrorString(error);
 }
 
+/* Each leaves a comment in the PTX unless a member of *p is where the host has it. */
+#define EXPECT(truth)                                                                              \
+    if (!(truth)) asm volatile("// misplaced");
+#define EXPECT_SPAN(p, member, offset, size)                                                       \
+    EXPECT((char *)&member - (char *)p == offset && (char *)(&member + 1) - (char *)&member == size)
+#define EXPECT_BIT(p, member, bit)                                                                 \
+    {                                                                                              \
+        alignas(DATA_ALIGNMENT) unsigned char bytes[2 * sizeof *p + DATA_ALIGNMENT] = {0};         \
+        bytes[bit / 8] = 1 << bit % 8;                                                             \
+        p = (decltype(p))bytes;                                                                    \
+        EXPECT((unsigned)member & 1)                                                               \
+    }
+
 #define DEFINE_ON_GPU(r)                                                                           \
     static __global__ void r##_kernel(r##_list view, errand work) {                                \
         const size_t i = blockIdx.x * (size_t)blockDim.x + threadIdx.x;                            \

@@ -8,6 +8,7 @@ bool trial_has_accessor(const trial *t, const item *it, const char *verb) {
 }
 
 bool trial_calls(const trial *t, const item *it, const char *verb) {
+    if (t->scalars_only && it->meaning == COMPOUND) return false;
     return t->called[trial_accessor(t, it)] && trial_has_accessor(t, it, verb);
 }
 
@@ -27,10 +28,13 @@ size_t trial_accessor(const trial *t, const item *it) {
 
 bool trial_on_gpu(const trial *t) { return runner_on_gpu() && !t->type.host_only; }
 
-/* A record that is an array or a scalar has no offsetof, so each is the member `v` of a struct. */
-static const char *in_holder(const item *it) {
-    return text("v%s%s", *it->path && *it->path != '[' ? "." : "", it->path);
+const char *item_selector(const item *it, const char *outer) {
+    const char *rest = it->path + strlen(outer);
+    return text("%s%s", *rest == 'm' ? "." : "", rest);
 }
+
+/* A record that is an array or a scalar has no offsetof, so each is the member `v` of a struct. */
+static const char *in_holder(const item *it) { return text("v%s", item_selector(it, "")); }
 
 static void write_layout(const random_type *type, FILE *out) {
     const char *r = type->name;
@@ -66,11 +70,14 @@ void trial_write(const trial *t, FILE *out) {
     fprintf(out, "#include \"%s_txs.h\"\n", r);
     write_layout(&t->type, out);
     fprintf(out,
-            "static %svoid %s_step(%s_list view, size_t i, task t, void *data, size_t half) {\n"
-            "%s_texels *texels = (%s_texels *)((char *)data + half);\n"
-            "if (t.verb == TASK_PACK) %s_pack((const %s_record *)data, texels);\n"
-            "if (t.verb == TASK_UNPACK) %s_unpack(texels, (%s_record *)data);\n",
-            trial_on_gpu(t) ? "__device__ __forceinline__ " : "", r, r, r, r, r, r, r, r);
+            "static %svoid %s_step(%s_list view, size_t i, task t, void *data, size_t half) {\n",
+            trial_on_gpu(t) ? "__device__ __forceinline__ " : "", r, r);
+    if (!t->scalars_only)
+        fprintf(out,
+                "%s_texels *texels = (%s_texels *)((char *)data + half);\n"
+                "if (t.verb == TASK_PACK) %s_pack((const %s_record *)data, texels);\n"
+                "if (t.verb == TASK_UNPACK) %s_unpack(texels, (%s_record *)data);\n",
+                r, r, r, r, r, r);
     write_calls(t, false, out);
     write_calls(t, true, out);
     fprintf(out, "}\nDEFINE_ON_%s(%s)\nDEFINE_WITNESS(%s)\n\n", trial_on_gpu(t) ? "GPU" : "HOST", r,

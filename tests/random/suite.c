@@ -8,22 +8,29 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { HOST_COUNT = 36, GPU_COUNT = 8, LARGEST_BATCH = 16 };
+enum { HOST_COUNT = 42, GPU_COUNT = 8, LARGEST_BATCH = 16 };
+
+/* How a batch's process ends, besides in success or failure. */
+enum { EXIT_REFUSED = 76, EXIT_SKIPPED = 77 };
 
 typedef struct setup {
     const char *name;
     const toolchain *compilers;
-    bool cxx, dwarf4;
+    bool cxx, dwarf4, ptx;
 } setup;
 
 /* Batches take these in turn. A kernel's types are read as C++, by nvcc's usual host compiler. */
-static const setup host_setups[] = {
-    {"gcc-dwarf5", &toolchains[0], false, false}, {"clang-dwarf4", &toolchains[1], false, true},
-    {"gcc-dwarf4", &toolchains[0], false, true},  {"clang-dwarf5", &toolchains[1], false, false},
-    {"g++-dwarf5", &toolchains[0], true, false},  {"clang++-dwarf5", &toolchains[1], true, false}};
-static const setup gpu_setups[] = {{"nvcc", &toolchains[0], true, false}};
+static const setup host_setups[] = {{"gcc-dwarf5", .compilers = &toolchains[0]},
+                                    {"clang-dwarf4", &toolchains[1], .dwarf4 = true},
+                                    {"gcc-dwarf4", &toolchains[0], .dwarf4 = true},
+                                    {"clang-dwarf5", .compilers = &toolchains[1]},
+                                    {"g++-dwarf5", &toolchains[0], .cxx = true},
+                                    {"clang++-dwarf5", &toolchains[1], .cxx = true},
+                                    {"ptx", &toolchains[0], .cxx = true, .ptx = true}};
+static const setup gpu_setups[] = {{"nvcc", &toolchains[0], .cxx = true}};
 
-static uint64_t first_seed, type_count, batch_size, job_count, this_job;
+static uint64_t first_seed, type_count, batch_size, batch;
+static bool refused;
 static const setup *setups[TXS_LENGTH(host_setups)];
 static size_t setup_count;
 
@@ -36,17 +43,31 @@ void trial_fail(const trial *t, const char *problem) {
     abort();
 }
 
-static outcome succeed(const trial *t, outcome result) {
+outcome trial_succeed(const trial *t, outcome result) {
     if (result.status) trial_fail(t, text("%.3000s", result.err));
     return result;
+}
+
+const char *trial_nvcc(void) {
+    const char *nvcc = getenv("NVCC");
+    return nvcc && *nvcc ? nvcc : "nvcc";
+}
+
+/* A codec that is simply wrong would be refused in the same words, but by the host compiler too. */
+bool trial_is_refused(const trial *t, outcome by_nvcc) {
+    if (!by_nvcc.status || !strstr(by_nvcc.err, "nvcc lays the record out")) return false;
+    trial_succeed(t, RUN(toolchains[0].cxx, "-x", "c++", "-fsyntax-only", "-I",
+                         source_path("include"), text("%s_txs.h", t->type.name)));
+    printf("%s is refused: nvcc lays it out differently\n", t->type.name);
+    return true;
 }
 
 static void read_type(trial *t, const setup *s) {
     const char *r = t->type.name;
     const char *subject = text("%s.h %s --lang %s%s", r, r, s->cxx ? "c++" : "c", t->type.options);
     write_text(text("%s.h", r), t->type.header);
-    t->plan = succeed(t, run(split(tool_path(), text("plan %s --json", subject))));
-    succeed(t, run(split(tool_path(), text("gen %s --name %s -o %s_txs.h", subject, r, r))));
+    t->plan = trial_succeed(t, run(split(tool_path(), text("plan %s --json", subject))));
+    trial_succeed(t, run(split(tool_path(), text("gen %s --name %s -o %s_txs.h", subject, r, r))));
     t->codec = read_file(text("%s_txs.h", r), NULL);
 }
 
@@ -60,10 +81,10 @@ static outcome compile_witnesses(const trial *trials, size_t count, const setup 
 
     const char *top = text("-I%s", source_path("")),
                *include = text("-I%s", source_path("include"));
-    const char *library = text("%s.so", trials->type.name), *nvcc = getenv("NVCC");
+    const char *library = text("%s.so", trials->type.name);
     if (runner_on_gpu())
-        return RUN(nvcc && *nvcc ? nvcc : "nvcc", "-x", "cu", "-arch=native", "-shared",
-                   "--compiler-options=-fPIC", top, include, "witnesses.c", "-o", library);
+        return RUN(trial_nvcc(), "-x", "cu", "-arch=native", "-shared", "--compiler-options=-fPIC",
+                   top, include, "witnesses.c", "-o", library);
     return RUN(s->cxx ? s->compilers->cxx : s->compilers->c, "-x", s->cxx ? "c++" : "c", "-shared",
                "-fPIC", "-Wall", "-Wextra", "-Werror", optimise ? "-O1" : "-Dalways_inline=unused",
                top, include, "witnesses.c", "-o", library);
@@ -76,27 +97,8 @@ static void choose_compilers(const setup *s) {
     setenv("CXX", s->cxx ? s->compilers->cxx : "./absent", 1);
 }
 
-/* nvcc lays out some packed and aligned members in its own way, and the codec must then refuse to
- * compile. Takes out such types, once the host compiler has shown their codecs to be right. */
-static size_t drop_refused(trial *trials, size_t count, const setup *s, const char *errors) {
-    size_t kept = 0;
-    for (size_t i = 0; i < count; i++) {
-        const char *error = strstr(errors, text("%s_txs.h(", trials[i].type.name));
-        const char *refusal = "): error: static assertion failed";
-        if (error && strncmp(strchr(error, ')'), refusal, strlen(refusal)) == 0) {
-            succeed(&trials[i], RUN(s->compilers->cxx, "-x", "c++", "-fsyntax-only", "-I",
-                                    source_path("include"), text("%s_txs.h", trials[i].type.name)));
-            printf("seed %" PRIu64 " is refused: nvcc lays it out differently\n", trials[i].seed);
-        } else {
-            trials[kept++] = trials[i];
-        }
-    }
-    return kept;
-}
-
 START_TEST(random_types_agree_with_the_compiler) {
-    const uint64_t batch = (uint64_t)_i * job_count + this_job;
-    size_t count = txs_min(batch_size, type_count - batch * batch_size);
+    const size_t count = txs_min(batch_size, type_count - batch * batch_size);
     const setup *s = setups[batch % setup_count];
     choose_compilers(s);
     trial *trials = allocate(count * sizeof *trials);
@@ -108,14 +110,15 @@ START_TEST(random_types_agree_with_the_compiler) {
     }
     const bool optimise = batch == 0;
     outcome together = compile_witnesses(trials, count, s, optimise);
-    for (size_t before = 0; runner_on_gpu() && together.status && before != count;) {
-        before = count;
-        count = drop_refused(trials, count, s, together.err);
-        if (!count) return;
+    if (runner_on_gpu() && together.status && strstr(together.err, MISPLACED)) {
+        printf("%s moves only by scalars: nvcc misplaces a member\n", trials->type.name);
+        trials->scalars_only = true;
         together = compile_witnesses(trials, count, s, optimise);
     }
+    refused = runner_on_gpu() && trial_is_refused(trials, together);
+    if (refused) return;
     for (size_t i = 0; together.status && i < count; i++)
-        succeed(&trials[i], compile_witnesses(&trials[i], 1, s, optimise));
+        trial_succeed(&trials[i], compile_witnesses(&trials[i], 1, s, optimise));
     expect_success(together);
 
     void *library = dlopen(text("./%s.so", trials->type.name), RTLD_NOW);
@@ -124,6 +127,7 @@ START_TEST(random_types_agree_with_the_compiler) {
         t->witness = dlsym(library, text("%s_witness", t->type.name));
         ck_assert_ptr_nonnull(t->witness);
         trial_check(t);
+        if (s->ptx) trial_check_placement(t);
     }
     printf("%zu types agree under %s, from seed %" PRIu64 "\n", count, s->name, trials->seed);
     fflush(stdout);
@@ -132,9 +136,7 @@ END_TEST
 
 static Suite *build(void) {
     Suite *suite = suite_create("random types");
-    const uint64_t batches = txs_divide_up(type_count, batch_size);
-    tcase_add_loop_test(harness_case(suite, "batches"), random_types_agree_with_the_compiler, 0,
-                        (int)txs_divide_up(batches - this_job, job_count));
+    tcase_add_test(harness_case(suite, "batch"), random_types_agree_with_the_compiler);
     return suite;
 }
 
@@ -143,31 +145,55 @@ static void find_setups(const setup *all, size_t count) {
     for (const setup *s = all; s < all + count; s++) {
         const char *found = wanted ? strstr(s->name, wanted) : s->name;
         const bool matches = found && (found == s->name || found[-1] == '-');
-        if (matches && is_installed(s->compilers->cxx)) setups[setup_count++] = s;
+        if (matches && is_installed(s->compilers->cxx) && (!s->ptx || is_installed(trial_nvcc())))
+            setups[setup_count++] = s;
     }
 }
 
-/* The jobs part before CUDA starts. */
+typedef struct tally {
+    uint64_t running, agreed, refused, skipped, failed;
+} tally;
+
+static void await_batch(tally *batches) {
+    int ending = 0;
+    const int status = wait(&ending) > 0 && WIFEXITED(ending) ? WEXITSTATUS(ending) : EXIT_FAILURE;
+    batches->running--;
+    ++*(status == EXIT_SUCCESS   ? &batches->agreed
+        : status == EXIT_REFUSED ? &batches->refused
+        : status == EXIT_SKIPPED ? &batches->skipped
+                                 : &batches->failed);
+}
+
+/* Each batch has a process, which parts before CUDA starts. A kernel's fault ends all use of the
+ * GPU in its process, so there a batch is one type. */
 int random_run(int device) {
     const bool on_host = device == TXS_DEVICE_HOST;
     find_setups(on_host ? host_setups : gpu_setups,
                 on_host ? TXS_LENGTH(host_setups) : TXS_LENGTH(gpu_setups));
     first_seed = runner_setting("TEXELSTORE_RANDOM_FIRST", 0);
     type_count = runner_setting("TEXELSTORE_RANDOM_COUNT", on_host ? HOST_COUNT : GPU_COUNT);
-    job_count = runner_setting("TEXELSTORE_RANDOM_JOBS", 1);
+    const uint64_t job_count = runner_setting("TEXELSTORE_RANDOM_JOBS", on_host ? 1 : GPU_COUNT);
     if (!setup_count || !type_count || !job_count) {
         puts("FAIL: there must be a type, a job, and a setup whose compiler is installed");
         return EXIT_FAILURE;
     }
-    batch_size = txs_min(txs_divide_up(type_count, txs_max(setup_count, job_count)), LARGEST_BATCH);
-    job_count = txs_min(job_count, txs_divide_up(type_count, batch_size));
+    batch_size = txs_min(txs_divide_up(type_count, txs_max(setup_count, job_count)),
+                         on_host ? LARGEST_BATCH : 1);
 
-    for (this_job = job_count - 1; this_job; this_job--) {
+    tally batches = {0};
+    for (; batch * batch_size < type_count && !batches.skipped; batch++) {
         const pid_t child = fork();
-        if (child <= 0) return child ? EXIT_FAILURE : runner_run(device, build);
+        if (child == 0) {
+            const int status = runner_run(device, build);
+            return status == EXIT_SUCCESS && refused ? EXIT_REFUSED : status;
+        }
+        ++*(child < 0 ? &batches.failed : &batches.running);
+        if (batches.running == job_count) await_batch(&batches);
     }
-    int status = runner_run(device, build);
-    for (int ending = 0; wait(&ending) > 0;)
-        if (!WIFEXITED(ending) || WEXITSTATUS(ending) != status) status = EXIT_FAILURE;
-    return status;
+    while (batches.running) await_batch(&batches);
+    if (batches.skipped == batch) return EXIT_SKIPPED;
+    printf("%s: %" PRIu64 " agree, %" PRIu64 " are refused, %" PRIu64 " fail\n",
+           on_host ? "batches" : "types", batches.agreed, batches.refused,
+           batches.failed + batches.skipped);
+    return batches.failed || batches.skipped ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -15,11 +15,30 @@ typedef struct trial {
     outcome plan;      /* of plan --json */
     const char *codec; /* its text */
     bool *called;      /* for each item: the witness calls its accessors */
+    bool scalars_only; /* nvcc misplaces some member, so kernels move nothing whole */
     const witness *witness;
 } trial;
 
 /* Prints the type and how to try it again, and fails the test. */
 void trial_fail(const trial *t, const char *problem) __attribute__((noreturn));
+
+/* Fails unless the command succeeded. */
+outcome trial_succeed(const trial *t, outcome result);
+
+/* The compiler that the environment names, or else the one on the path. */
+const char *trial_nvcc(void);
+
+/* How a codec begins its refusal of a kernel that would misplace a member. */
+#define MISPLACED "\"texelstore: nvcc "
+
+/* Whether the codec refused all of a compilation, since nvcc lays the type out in its own way. */
+bool trial_is_refused(const trial *t, outcome by_nvcc);
+
+/* Zeroed memory that suits any record. */
+unsigned char *trial_aligned(size_t size);
+
+/* ".m1[2]": what follows an expression for `outer`, a path, to name an item in it. */
+const char *item_selector(const item *it, const char *outer);
 
 /* Whether the codec has an item's "load" or "store". */
 bool trial_has_accessor(const trial *t, const item *it, const char *verb);
@@ -38,5 +57,6 @@ bool trial_on_gpu(const trial *t);
 void trial_write(const trial *t, FILE *out);
 
 void trial_check(const trial *t);
+void trial_check_placement(const trial *t);
 
 #endif

@@ -23,9 +23,8 @@ static const char **compilers_for(int languages) {
         if (languages & IN_C) *next++ = toolchains[i].c;
         if (languages & IN_CXX) *next++ = toolchains[i].cxx;
     }
-#ifdef HAVE_CUDA
-    if (languages & IN_NVCC) *next = getenv("NVCC");
-#endif
+    const char *nvcc = getenv("NVCC");
+    if (languages & IN_NVCC && nvcc && *nvcc) *next = nvcc;
     return list;
 }
 
@@ -206,6 +205,59 @@ START_TEST(a_header_keeps_its_own_bool) {
 }
 END_TEST
 
+#define LOWERED "typedef long low __attribute__((aligned(4)));"
+
+/* Each has a member `v` that nvcc lays out rightly, and a scalar `m`. */
+static const struct {
+    const char *source, *refusal;
+} placements[] = {
+    {LOWERED "struct r { float v[2]; int i; low m; };", "misplaces member m "},
+    {LOWERED "struct r { struct { low x; int y; } in[2]; float v[2]; int m; };",
+     "pads what holds member in[0].x "},
+    {"struct __attribute__((packed)) r { float v[2]; char c : 7, : 0, m : 7; };",
+     "misplaces bit-field m "},
+    {LOWERED "struct r { float v[2]; int i; low m __attribute__((packed, aligned(4))); };", NULL},
+    {"#pragma pack(1)\nstruct r { char c; float v[2]; long m : 60; volatile int n : 30; };", NULL},
+};
+
+static outcome compile_kernel(const char *statement, const char *flag) {
+    write_text("use.c", text("#include \"codec.h\"\n"
+                             "__global__ void kernel(codec_list l, codec_texels *t, r *p) {\n"
+                             "    (void)l, (void)t, (void)p;\n    %s;\n}\n",
+                             statement));
+    return compile(*compilers_for(IN_NVCC), "use.c", flag);
+}
+
+START_TEST(a_kernel_cannot_move_what_nvcc_misplaces) {
+    static const char whole[] = "codec_store(l, 1, codec_load(l, 0))";
+    const char *refusal = placements[_i].refusal;
+    if (!*compilers_for(IN_NVCC)) return;
+    write_header(placements[_i].source, "");
+    generate("r.h");
+    if (!refusal) {
+        expect_success(compile_kernel(whole, NULL));
+        return;
+    }
+    expect_words(compile_kernel(whole, NULL).err, refusal);
+    if (_i) return;
+    expect_words(compile_kernel("codec_pack(p, t)", NULL).err, refusal);
+    expect_success(compile_kernel(
+        "codec_store_v(l, 1, codec_load_v(l, 0)), codec_store_m(l, 1, codec_load_m(l, 0))", NULL));
+    expect_success(compile_kernel(whole, "-G"));
+    expect_success(RUN(*compilers_for(IN_NVCC), "-x", "cu", "-G", "-ptx", "use.c", "-I",
+                       source_path("include")));
+    expect_words(read_file("use.ptx", NULL), "__assertfail");
+}
+END_TEST
+
+START_TEST(a_layout_of_nvccs_own_is_named_as_a_cause) {
+    if (!*compilers_for(IN_NVCC)) return;
+    write_header("#pragma pack(1)\nstruct r { char c; int m __attribute__((aligned(8))); };", "");
+    generate("r.h");
+    expect_words(compile_kernel("", NULL).err, "nvcc lays the record out unlike the host compiler");
+}
+END_TEST
+
 /* The two ways that the manual gives. The function must be too large for nvcc to inline early. */
 START_TEST(a_kernel_may_pass_its_view_to_a_large_function) {
     const char *nvcc = *compilers_for(IN_NVCC);
@@ -247,6 +299,10 @@ static Suite *build(void) {
     tcase_add_test(tests, the_users_macros_leave_the_codec_alone);
     ADD_LOOP(tests, a_header_keeps_its_own_bool, own_bools);
     tcase_add_test(tests, codecs_share_a_header_with_no_include_guard);
+
+    tests = harness_case(suite, "nvcc");
+    ADD_LOOP(tests, a_kernel_cannot_move_what_nvcc_misplaces, placements);
+    tcase_add_test(tests, a_layout_of_nvccs_own_is_named_as_a_cause);
     tcase_add_loop_test(tests, a_kernel_may_pass_its_view_to_a_large_function, 0, 2);
     return suite;
 }
