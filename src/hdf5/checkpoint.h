@@ -18,6 +18,11 @@ txs_status txs_checkpoint_parse(txs_checkpoint *checkpoint, size_t size);
 
 txs_status txs_checkpoint_index(const txs_checkpoint *checkpoint, const char *name, size_t *index);
 
+/* Refuses a name that HDF5 would not take, or that is over the limit. `what` is for the message. */
+txs_status txs_name_check(const char *what, const char *name);
+
+txs_status txs_attributes_check(const txs_attribute *attributes, size_t count);
+
 extern const txs_team txs_alone;
 
 /* Agrees on `status`, and then refuses with `complaint` unless `value` is the same on all ranks. */

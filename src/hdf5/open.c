@@ -86,20 +86,3 @@ txs_status txs_checkpoint_find(const txs_checkpoint *checkpoint, const char *nam
     *saved = checkpoint->info.stores[index];
     return TXS_OK;
 }
-
-txs_status txs_checkpoint_attribute(const txs_checkpoint *checkpoint, const char *name,
-                                    txs_attribute_type type, txs_attribute *attribute) {
-    static const char *const types[] = {"an integer", "a real", "a text"};
-    if (!checkpoint || !name || !attribute)
-        return TXS_REFUSE("%s is NULL", !checkpoint ? "checkpoint" : !name ? "name" : "attribute");
-    for (size_t i = 0; i < checkpoint->info.attribute_count; i++) {
-        const txs_attribute *found = &checkpoint->info.attributes[i];
-        if (strcmp(name, found->name) != 0) continue;
-        if (found->type != type)
-            return TXS_REFUSE("attribute \"%s\" of %s is %s", name, checkpoint->file.path,
-                              types[found->type]);
-        *attribute = *found;
-        return TXS_OK;
-    }
-    return TXS_REFUSE("%s has no attribute \"%s\"", checkpoint->file.path, name);
-}

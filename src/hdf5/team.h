@@ -10,7 +10,7 @@
 typedef struct txs_team {
     int rank, size;
     void *context;
-    /* Copies rank 0's bytes to the others. */
+    /* Copies rank 0's bytes, of which there are under 2^31, to the others. */
     txs_status (*broadcast)(void *context, void *data, size_t size);
     /* Replaces each value with its sum over the ranks, mod 2^64. `count` is from 1 to 2^21. */
     txs_status (*sum)(void *context, uint64_t *values, size_t count);

@@ -1,9 +1,7 @@
 /* Checkpoints of all ranks. The HDF5 library does the work, as a team that talks through MPI. */
-#include "codecs/numbers.h"
 #include "src/call.h"
 #include "src/hdf5/team.h"
 #include "src/mpi/domain.h"
-#include "src/mpi/mail.h"
 #include "src/shape.h"
 
 #include <stdlib.h>
@@ -18,10 +16,7 @@ static txs_status ranks_of(void *context, txs_ranks *ranks) {
 static txs_status broadcast(void *context, void *data, size_t size) {
     txs_ranks ranks;
     TXS_TRY(ranks_of(context, &ranks));
-    for (size_t done = 0; done < size; done += txs_mail_limit)
-        TXS_TRY(TXS_MPI(MPI_Bcast, (char *)data + done, (int)txs_min(size - done, txs_mail_limit),
-                        MPI_BYTE, 0, ranks.comm));
-    return TXS_OK;
+    return TXS_MPI(MPI_Bcast, data, (int)size, MPI_BYTE, 0, ranks.comm);
 }
 
 static txs_status sum(void *context, uint64_t *values, size_t count) {

@@ -2,7 +2,7 @@
 #ifndef TXS_DOMAIN_H
 #define TXS_DOMAIN_H
 
-#include "src/mpi/ranks.h"
+#include "src/mpi/terms.h"
 
 typedef struct txs_topology {
     int ranks[3], periodic[3], place[3]; /* for each axis */

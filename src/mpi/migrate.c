@@ -3,6 +3,7 @@
 #include "codecs/numbers.h"
 #include "src/call.h"
 #include "src/mpi/mail.h"
+#include "src/mpi/terms.h"
 #include "src/store.h"
 
 #include <stdlib.h>
