@@ -19,7 +19,8 @@ typedef struct txs_request {
 
 typedef struct txs_header txs_header;
 
-/* Runs the compiler, so call it before any thread starts. Free *header whatever the result. */
+/* Runs the compiler, and meanwhile any other thread must block all signals. Free *header whatever
+ * the result. */
 txs_status txs_header_read(const txs_request *request, txs_header **header);
 void txs_header_free(txs_header *header);
 
@@ -54,7 +55,7 @@ typedef struct txs_names {
     struct txs_names *next;
 } txs_names;
 
-/* Every file that the compilers read for a codec. */
+/* Every file that the compilers read. */
 const txs_names *txs_header_sources(const txs_header *header);
 
 /* Writes make rules that tie the codec to those files. */

@@ -28,23 +28,32 @@ static txs_status compile_with_type(txs_header *header, const txs_reading *readi
 
 /* ---- Finding the type ---- */
 
-static txs_status find_spelling(txs_header *header, txs_reading *reading, const char **spelling) {
-    txs_arena *arena = &header->arena;
+static txs_status try_keyword(txs_header *header, const txs_reading *reading, const char *keyword,
+                              const char **spelling) {
     const char *type = header->request.type;
-    *spelling = strpbrk(type, "[(") ? txs_arena_format(arena, "__typeof__(%s)", type) : type;
+    if (strpbrk(type, " <[(*")) return TXS_ERROR_ARGUMENT;
+    *spelling = txs_arena_format(&header->arena, "%s %s", keyword, type);
+    return compile_with_type(header, reading, *spelling, txs_layout_probe, NULL);
+}
+
+/* Leaves NULL in *spelling if the header compiles but has no such type. */
+static txs_status find_spelling(txs_header *header, txs_reading *reading, const char **spelling) {
+    const char *type = header->request.type;
+    *spelling =
+        strpbrk(type, "[(") ? txs_arena_format(&header->arena, "__typeof__(%s)", type) : type;
     /* A keyword that one language needs is likely to suit the others, which then share code. */
     if (header->first) *spelling = header->first->spelling;
     txs_status status = compile_with_type(header, reading, *spelling, txs_layout_probe, NULL);
     if (status != TXS_ERROR_ARGUMENT || header->compiler.absent) return status;
 
+    /* A struct's tag is a likelier cause than a broken header. */
     const char *words = header->compiler.words;
+    status = try_keyword(header, reading, "struct", spelling);
+    if (status != TXS_ERROR_ARGUMENT) return status;
     TXS_TRY(compile(header, reading, "", NULL));
-    static const char *const keywords[] = {"struct", "union", "enum"};
-    for (size_t i = 0; i < TXS_LENGTH(keywords) && !strpbrk(type, " <[(*"); i++) {
-        *spelling = txs_arena_format(arena, "%s %s", keywords[i], type);
-        status = compile_with_type(header, reading, *spelling, txs_layout_probe, NULL);
-        if (status != TXS_ERROR_ARGUMENT) return status;
-    }
+    status = try_keyword(header, reading, "union", spelling);
+    if (status == TXS_ERROR_ARGUMENT) status = try_keyword(header, reading, "enum", spelling);
+    if (status != TXS_ERROR_ARGUMENT) return status;
     *spelling = NULL;
     return TXS_REFUSE("%s", words);
 }
@@ -86,8 +95,9 @@ txs_status txs_reading_probe(txs_header *header, txs_reading *reading, txs_progr
     const char *spelling = NULL;
     const txs_status status = find_spelling(header, reading, &spelling);
     *progress = status == TXS_OK ? TXS_FOUND_TYPE : spelling ? TXS_FOUND_NOTHING : TXS_FOUND_HEADER;
+    const bool listed = txs_sources_collect(header);
     TXS_TRY(status);
-    TXS_TRY(txs_sources_collect(header));
+    if (!listed) return TXS_REFUSE("the compiler did not list the files that it read");
     TXS_TRY(read_layout(header, reading, spelling));
     if (reading->layout.doubtful) TXS_TRY(settle_layout(header, reading, spelling));
     TXS_TRY(find_mask(header, reading));

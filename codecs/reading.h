@@ -52,8 +52,9 @@ txs_status txs_reading_check_names(txs_header *header, txs_reading *reading);
 /* Writes the functions that txs_header_emit_check calls. */
 void txs_placement_emit(const txs_header *header, const char *name, FILE *out);
 
-/* Notes the files that the last compilation read, and what the user's own among them hold. */
-txs_status txs_sources_collect(txs_header *header);
+/* Notes the files that the last compilation read, and what the user's own among them hold.
+ * Returns false if the compiler left no list. */
+bool txs_sources_collect(txs_header *header);
 
 void txs_sources_free(txs_header *header);
 

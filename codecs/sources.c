@@ -142,7 +142,8 @@ static void find_macros(txs_header *header, const char *text) {
 }
 
 static void add_source(txs_header *header, const char *path) {
-    if (!add_name(&header->arena, &header->sources, path) || is_system_file(path)) return;
+    if (!add_name(&header->arena, &header->sources, path)) return;
+    if (!header->request.codec || is_system_file(path)) return;
     const char *text = txs_file_read(&header->arena, path);
     if (!text) return;
     header->mentions_cuda |= strstr(text, "__CUDA") || strstr(text, "__NVCC");
@@ -150,17 +151,16 @@ static void add_source(txs_header *header, const char *path) {
     find_macros(header, text);
 }
 
-txs_status txs_sources_collect(txs_header *header) {
-    if (!header->request.codec) return TXS_OK;
+bool txs_sources_collect(txs_header *header) {
     char *rule = txs_file_read(&header->arena, header->compiler.rules);
-    if (!rule) return TXS_REFUSE("the compiler did not list the files that it read");
+    if (!rule) return false;
     bool past_targets = false;
     for (const char *name = NULL; (name = next_name(&rule));) {
         if (past_targets && !strstr(name, file_name(header->compiler.folder)))
             add_source(header, name);
         past_targets |= name[strlen(name) - 1] == ':';
     }
-    return TXS_OK;
+    return true;
 }
 
 txs_status txs_sources_find_bool(txs_header *header) {
