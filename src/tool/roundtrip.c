@@ -17,7 +17,7 @@ typedef struct trip {
     const txs_options *options;
     const txs_subject *subject;
     FILE *input; /* or NULL, for random records */
-    txs_output output;
+    txs_output *output;
     txs_store *store;
     txs_shape shape;
     size_t records;
@@ -141,7 +141,7 @@ static txs_status send(trip *t, txs_chunk chunk, size_t size, const txs_transfer
 static txs_status receive(trip *t, txs_chunk chunk, size_t size, const txs_transfer *part) {
     TXS_TRY(txs_store_download(t->store, chunk.bytes, size, part));
     TXS_TRY(add_values(t, size, part, &t->returned));
-    return t->output.file ? txs_output_write(&t->output, chunk.bytes, size) : TXS_OK;
+    return t->output ? txs_output_write(t->output, chunk.bytes, size) : TXS_OK;
 }
 
 static txs_status find_stray(trip *t, txs_chunk chunk, size_t size, const txs_transfer *part) {
@@ -184,28 +184,17 @@ static void report(const trip *t, bool ok) {
     if (ok) txs_show_errors(&t->subject->encoded, out);
 }
 
-static txs_status check_outputs(const txs_options *options, const txs_subject *subject) {
-    const char *paths[] = {options->request.header, options->input, options->output, options->save};
-    static const char *const roles[] = {"the header", "--input", "--output", "--save"};
-    for (size_t out = 2; out < TXS_LENGTH(paths); out++)
-        for (size_t i = 0; i < out && paths[out]; i++)
-            if (paths[i] && txs_same_output(paths[i], paths[out]))
-                return TXS_REFUSE("%s and %s are the same file, %s", roles[i], roles[out],
-                                  paths[out]);
-    return options->save ? txs_tool_check_save(options->save, &subject->schema) : TXS_OK;
-}
-
 txs_status txs_tool_roundtrip(const txs_options *options, const txs_subject *subject) {
-    TXS_TRY(check_outputs(options, subject));
+    if (options->save) TXS_TRY(txs_tool_check_save(options->save, &subject->schema));
     trip t = {.options = options, .subject = subject, .shape = options->shape};
     t.chunk = malloc(CHUNK_BYTES);
     txs_status status = t.chunk ? open_input(&t) : TXS_NO_MEMORY("a chunk of records");
-    if (status == TXS_OK && options->output) status = txs_output_open(&t.output, options->output);
+    if (status == TXS_OK && options->output) status = txs_output_open(options->output, &t.output);
     if (status == TXS_OK)
         status = txs_store_create(&subject->schema, t.shape, options->device, &t.store);
     if (status == TXS_OK) status = travel(&t);
+    if (status == TXS_OK && t.output) status = txs_output_seal(t.output);
     if (status == TXS_OK && options->save) status = txs_tool_save(options->save, t.store);
-    status = txs_output_close(&t.output, status);
     if (status == TXS_OK || status == TXS_ERROR_MISMATCH) report(&t, status == TXS_OK);
 
     txs_store_destroy(t.store);

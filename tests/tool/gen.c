@@ -39,14 +39,6 @@ START_TEST(an_unchanged_codec_is_left_alone) {
 }
 END_TEST
 
-START_TEST(a_failure_keeps_the_old_codec) {
-    write_text("r.h", record);
-    write_text("codec.h", "old");
-    expect_failure(TOOL("gen", "r.h", "r", "--name", "a-b", "-o", "codec.h"), 2, "a-b");
-    ck_assert_str_eq(read_file("codec.h", NULL), "old");
-}
-END_TEST
-
 START_TEST(links_and_modes_survive) {
     write_text("r.h", record);
     write_text("real.h", "old");
@@ -112,7 +104,6 @@ END_TEST
 void add_gen_tests(Suite *suite) {
     TCase *tests = harness_case(suite, "gen");
     tcase_add_test(tests, an_unchanged_codec_is_left_alone);
-    tcase_add_test(tests, a_failure_keeps_the_old_codec);
     tcase_add_test(tests, links_and_modes_survive);
     tcase_add_test(tests, a_tree_can_move_with_its_codec);
     tcase_add_test(tests, a_header_may_be_saved_any_way);

@@ -83,6 +83,7 @@ void add_limit_tests(Suite *suite);
 void add_refusal_tests(Suite *suite);
 void add_encoding_tests(Suite *suite);
 void add_bench_tests(Suite *suite);
+void add_output_tests(Suite *suite);
 void add_gen_tests(Suite *suite);
 void add_roundtrip_tests(Suite *suite);
 

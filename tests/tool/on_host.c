@@ -5,6 +5,7 @@ static Suite *build(void) {
     add_layout_tests(suite);
     add_refusal_tests(suite);
     add_limit_tests(suite);
+    add_output_tests(suite);
     add_gen_tests(suite);
     add_roundtrip_tests(suite);
     add_encoding_tests(suite);

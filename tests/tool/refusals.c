@@ -86,10 +86,6 @@ static const struct {
     {"gen r.h r -o result", 2, "needs --name"},
     {"gen r.h r --name 3d -o result", 2, "3d"},
     {"gen r.h r --name r -o absent/result", 2, "absent/result: No such file"},
-    {"gen r.h r --name r -o ./r.h", 2, "will not overwrite ./r.h"},
-    {"gen r.h r --name r -o result --depfile r.h", 2, "will not overwrite r.h"},
-    {"gen r.h r --name r -o result --depfile result", 2, "both name result"},
-    {"gen r.h r --name r -o result --depfile ./result", 2, "both name ./result"},
     {"gen r.h r --name r -o tmp --depfile result", 2, "tmp: Is a directory"},
     {"gen r.h r --name r -o /dev/full", 3, "No space left"},
     {TRIP "--extent 0", 2, "--extent 0"},
@@ -112,9 +108,6 @@ static const struct {
     {TRIP "--input data --offset 24", 2, "holds no records"},
     {TRIP "--input data --offset 25", 2, "past the end"},
     {TRIP "--input data --layers 3", 2, "do not divide into 3 layers"},
-    {TRIP "--input data --output ./data", 2, "the same file"},
-    {TRIP "--output r.h", 2, "the header and --output are the same file"},
-    {TRIP "--save ./result", 2, "--output and --save are the same file"},
     {TRIP "--output /dev/full", 3, "No space left"},
 };
 
