@@ -1,6 +1,7 @@
 /* Times the bulk calls on the user's record, each beside the plain way to move as many bytes. */
 #include "codecs/error.h"
 #include "src/shape.h"
+#include "src/store.h"
 #include "src/tool/baselines.h"
 #include "src/tool/timer.h"
 #include "src/tool/tool.h"
@@ -201,7 +202,7 @@ static txs_status invent_records(trial *t) {
     t->sent = malloc(t->bytes + sizeof(uint64_t));
     t->pageable = malloc(t->bytes);
     if (!t->sent || !t->pageable) return TXS_NO_MEMORY("the records");
-    txs_encoded_invent(&t->subject->plan, (txs_chunk){t->sent, 0, t->records});
+    txs_encoded_invent(&t->subject->plan, (txs_chunk){t->sent, 0, t->records, t->bytes});
     return txs_buffer_digest(&t->subject->schema, t->shape, t->sent, t->bytes, NULL, &t->digest);
 }
 
@@ -229,12 +230,9 @@ static void show_table(const trial *t) {
 }
 
 txs_status txs_tool_bench(const txs_options *options, const txs_subject *subject) {
-    /* This one tells which device is the default, and keeps the library's working memory alive. */
-    txs_store *resident = NULL;
-    TXS_TRY(txs_store_create(&subject->schema, txs_shape_list(1), options->device, &resident));
-    trial t = {
-        .subject = subject, .shape = options->shape, .device = txs_store_describe(resident).device};
-    txs_status status = choose_shape(&t);
+    trial t = {.subject = subject, .shape = options->shape, .device = options->device};
+    txs_status status = txs_device_resolve(&t.device);
+    if (status == TXS_OK) status = choose_shape(&t);
     /* An extent that the device refuses is found before any work. */
     if (status == TXS_OK) status = txs_store_create(&subject->schema, t.shape, t.device, &t.store);
     if (status == TXS_OK) status = invent_records(&t);
@@ -242,7 +240,6 @@ txs_status txs_tool_bench(const txs_options *options, const txs_subject *subject
     if (status == TXS_OK) (options->json ? show_json : show_table)(&t);
     txs_store_destroy(t.store);
     txs_store_destroy(t.copy);
-    txs_store_destroy(resident);
     free(t.sent);
     free(t.pageable);
     return status;

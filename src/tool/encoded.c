@@ -1,10 +1,12 @@
 #include "src/tool/encoded.h"
 
 #include "codecs/error.h"
+#include "codecs/formats.h"
 #include "src/store.h"
 
 #include <float.h>
 #include <math.h>
+#include <pthread.h>
 #include <stdlib.h>
 
 static double larger(double a, double b) { return a > b ? a : b; }
@@ -70,18 +72,23 @@ static double random_value(const txs_encoding *e, uint64_t word) {
     return (2 * fraction - 1) * (1U << word % 16) / 16;
 }
 
-void txs_encoded_invent(const txs_plan *plan, txs_chunk chunk) {
-    const size_t start = chunk.first * plan->size, size = chunk.count * plan->size;
-    for (size_t at = 0; at < size; at += sizeof(uint64_t))
+/* A column is one scalar of every record in a chunk. */
+static void invent_column(txs_encoding e, txs_chunk chunk, size_t stride, size_t offset) {
+    for (size_t at = offset; at < chunk.size; at += stride) {
+        const double x = random_value(&e, random_word(~(chunk.first * stride + at)));
+        const uint64_t value = txs_float_convert(txs_bits_of(x), TXS_F64, e.value);
+        memcpy(chunk.bytes + at, &value, txs_format_size(e.value));
+    }
+}
+
+__attribute__((flatten)) void txs_encoded_invent(const txs_plan *plan, txs_chunk chunk) {
+    const size_t start = chunk.first * plan->size;
+    for (size_t at = 0; at < chunk.size; at += sizeof(uint64_t))
         memcpy(chunk.bytes + at, &(uint64_t){random_word(start + at)}, sizeof(uint64_t));
-    for (size_t record = 0; record < size && plan->encodings; record += plan->size) {
-        for (size_t at = record; at < record + plan->size; at++) {
-            const txs_encoding *e = plan->encoded[at - record];
-            if (!e) continue;
-            const double x = random_value(e, random_word(~(start + at)));
-            const uint64_t value = txs_float_convert(txs_bits_of(x), TXS_F64, e->value);
-            memcpy(chunk.bytes + at, &value, txs_format_size(e->value));
-        }
+    for (size_t offset = 0; offset < plan->size; offset++) {
+        if (!plan->encoded[offset]) continue;
+        txs_encoding e = *plan->encoded[offset];
+        TXS_WITH_FORMATS(e, invent_column(e, chunk, plan->size, offset))
     }
 }
 
@@ -100,38 +107,49 @@ static journey follow(txs_encoding e, const unsigned char *scalar) {
     return j;
 }
 
-static txs_status round_member(const txs_plan *plan, txs_encoded_member *member,
-                               unsigned char *record, size_t index) {
-    const txs_field *field = member->field;
-    for (size_t offset = field->offset; offset < field->offset + field->size; offset++) {
-        const txs_encoding *e = plan->encoded[offset];
-        if (!e) continue;
-        const journey j = follow(*e, record + offset);
-        const double sent = txs_float_value(j.sent, e->value);
-        if (!j.in_range && !e->saturate) {
-            txs_misfit misfit = {0};
-            txs_misfit_raise(&misfit, index, offset, sent);
-            return txs_misfit_refuse(plan, misfit, "add :saturate to store the nearest code");
-        }
-        memcpy(record + offset, &j.returned, txs_format_size(e->value));
-        member->saturated += !j.in_range;
+static txs_loss round_column(txs_encoding e, txs_accuracy accuracy, txs_chunk chunk, size_t stride,
+                             size_t offset, txs_misfit *misfit) {
+    txs_loss loss = {0};
+    for (size_t n = 0; n < chunk.count; n++) {
+        unsigned char *scalar = chunk.bytes + n * stride + offset;
+        const journey j = follow(e, scalar);
+        const double sent = txs_float_value(j.sent, e.value);
+        if (!j.in_range && !e.saturate) txs_misfit_raise(misfit, chunk.first + n, offset, sent);
+        memcpy(scalar, &j.returned, txs_format_size(e.value));
+        loss.saturated += !j.in_range;
         if (!isfinite(sent)) continue;
-        const double error = smaller(fabs(txs_float_value(j.returned, e->value) - sent), DBL_MAX);
-        member->largest_error = larger(member->largest_error, error);
-        if (member->accuracy.relative * fabs(sent) >= member->accuracy.absolute)
-            member->largest_relative_error =
-                larger(member->largest_relative_error, error / fabs(sent));
+        const double error = smaller(fabs(txs_float_value(j.returned, e.value) - sent), DBL_MAX);
+        loss.largest_error = larger(loss.largest_error, error);
+        if (accuracy.relative * fabs(sent) >= accuracy.absolute)
+            loss.largest_relative_error = larger(loss.largest_relative_error, error / fabs(sent));
     }
-    return TXS_OK;
+    return loss;
 }
 
-txs_status txs_encoded_round(const txs_encoded *encoded, txs_chunk chunk) {
+static void add_loss(txs_loss *sum, txs_loss loss) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    *sum = (txs_loss){larger(sum->largest_error, loss.largest_error),
+                      larger(sum->largest_relative_error, loss.largest_relative_error),
+                      sum->saturated + loss.saturated};
+    pthread_mutex_unlock(&lock);
+}
+
+__attribute__((flatten)) txs_status txs_encoded_round(const txs_encoded *encoded, txs_chunk chunk) {
     const txs_plan *plan = encoded->plan;
-    for (size_t n = 0; n < chunk.count && encoded->count; n++)
-        for (size_t i = 0; i < encoded->count; i++)
-            TXS_TRY(round_member(plan, &encoded->members[i], chunk.bytes + n * plan->size,
-                                 chunk.first + n));
-    return TXS_OK;
+    txs_misfit misfit = {0};
+    for (txs_encoded_member *m = encoded->members; m < encoded->members + encoded->count; m++) {
+        const size_t end = m->field->offset + m->field->size;
+        for (size_t offset = m->field->offset; offset < end; offset++) {
+            if (!plan->encoded[offset]) continue;
+            txs_encoding e = *plan->encoded[offset];
+            txs_loss loss;
+            TXS_WITH_FORMATS(
+                e, loss = round_column(e, m->accuracy, chunk, plan->size, offset, &misfit))
+            add_loss(&m->loss, loss);
+        }
+    }
+    return txs_misfit_refuse(plan, misfit, "add :saturate to store the nearest code");
 }
 
 txs_status txs_encoded_check(const txs_plan *plan, txs_chunk chunk) {

@@ -3,6 +3,7 @@
 #include "config.h"
 #include "src/tool/output.h"
 #include "src/tool/tool.h"
+#include "src/tool/warmup.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -36,7 +37,7 @@ static txs_status check_outputs(const txs_options *options, const txs_header *he
     return TXS_OK;
 }
 
-static txs_status run_on_subject(const txs_options *options, txs_subject *subject) {
+static txs_status read_subject(const txs_options *options, txs_subject *subject) {
     TXS_TRY(txs_header_read(&options->request, &subject->header));
     TXS_TRY(check_outputs(options, subject->header));
     subject->schema = *txs_header_schema(subject->header);
@@ -46,8 +47,10 @@ static txs_status run_on_subject(const txs_options *options, txs_subject *subjec
     subject->schema.encode = options->encode;
     subject->schema.filter = options->filter;
     TXS_TRY(txs_plan_create(&subject->schema, &subject->plan));
-    TXS_TRY(txs_encoded_list(&subject->plan, &subject->encoded));
+    return txs_encoded_list(&subject->plan, &subject->encoded);
+}
 
+static txs_status run_on_subject(const txs_options *options, const txs_subject *subject) {
     if (options->command == TXS_GEN) return txs_tool_gen(options, subject);
     if (options->command == TXS_BENCH) return txs_tool_bench(options, subject);
     if (options->command == TXS_ROUNDTRIP) return txs_tool_roundtrip(options, subject);
@@ -65,7 +68,13 @@ static txs_status run(const txs_options *options) {
     default: break;
     }
     txs_subject subject = {0};
-    const txs_status status = run_on_subject(options, &subject);
+    txs_warmup warmup = {0};
+    if (options->command == TXS_ROUNDTRIP || options->command == TXS_BENCH)
+        txs_warmup_start(&warmup, options->device);
+    txs_status status = read_subject(options, &subject);
+    txs_warmup_wait(&warmup);
+    if (status == TXS_OK) status = run_on_subject(options, &subject);
+    txs_warmup_end(&warmup);
     free(subject.encoded.members);
     txs_plan_free(&subject.plan);
     txs_header_free(subject.header);

@@ -139,10 +139,10 @@ static void show_encoding(const txs_encoded_member *member, FILE *out) {
 }
 
 static void show_error(const txs_encoded_member *member, FILE *out) {
-    fprintf(out, "%.3g", member->largest_error);
+    fprintf(out, "%.3g", member->loss.largest_error);
     if (member->accuracy.relative > 0)
-        fprintf(out, ", and %.3g of a value", member->largest_relative_error);
-    if (member->saturated) fprintf(out, ", with %zu saturated", member->saturated);
+        fprintf(out, ", and %.3g of a value", member->loss.largest_relative_error);
+    if (member->loss.saturated) fprintf(out, ", with %zu saturated", member->loss.saturated);
 }
 
 void txs_show_errors(const txs_encoded *encoded, FILE *out) {
@@ -224,10 +224,10 @@ static void write_json_encoding(const txs_encoded_member *member, FILE *out) {
 }
 
 static void write_json_error(const txs_encoded_member *member, FILE *out) {
-    write_json_number("largest_error", member->largest_error, out);
+    write_json_number("largest_error", member->loss.largest_error, out);
     if (member->accuracy.relative > 0)
-        write_json_number("largest_relative_error", member->largest_relative_error, out);
-    fprintf(out, ", \"saturated\": %zu", member->saturated);
+        write_json_number("largest_relative_error", member->loss.largest_relative_error, out);
+    fprintf(out, ", \"saturated\": %zu", member->loss.saturated);
 }
 
 void txs_show_errors_json(const txs_encoded *encoded, FILE *out) {

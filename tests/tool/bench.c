@@ -27,6 +27,7 @@ static const struct {
     const char *arguments, *records;
 } inputs[] = {
     {"point --extent 1", "1"},
+    {"char[3] --extent 400000", "400000"},
     {"body --extent 33x5x3 --layers 2 --access gather", "990"},
     {"body --extent 3x700 --omit kind --encode vel=f16 --encode mass=unorm16:0:9", "2100"}};
 

@@ -102,11 +102,24 @@ START_TEST(errors_and_saturated_values_are_reported) {
 }
 END_TEST
 
+START_TEST(losses_add_up_over_chunks) {
+    enum { RECORDS = 1000000, APART = 1000 };
+    float *records = allocate(sizeof(float[RECORDS]));
+    for (size_t i = 0; i < RECORDS; i += APART) records[i] = 256;
+    records[RECORDS / 2] = 300;
+    write_bytes("in", records, sizeof(float[RECORDS]));
+    const outcome result =
+        trip("struct r { float a; };", "--encode a=unorm8:0:255:saturate --input in");
+    expect_words(expect_success(result).out, "  a  45, with 1000 saturated\n");
+}
+END_TEST
+
 START_TEST(a_misfit_in_a_later_chunk_gives_status_2_and_no_output) {
     enum { RECORDS = 9000, DOUBLES = 512 };
     double *records = allocate(sizeof(double[RECORDS][DOUBLES]));
     records[8500 * DOUBLES + 17] = 40.5;
-    records[8999 * DOUBLES] = NAN;
+    for (size_t i = 8501; i < RECORDS; i++) records[i * DOUBLES] = NAN;
+    setenv("TEXELSTORE_THREADS", "8", 1); /* some of which will meet a NaN first */
     write_bytes("in", records, sizeof(double[RECORDS][DOUBLES]));
     expect_failure(trip("struct r { double v[512]; };",
                         "--encode v=unorm16:0:40 --input in --output back --json"),
@@ -167,6 +180,7 @@ void add_encoding_tests(Suite *suite) {
     TCase *tests = harness_case(suite, "encodings");
     tcase_add_test(tests, random_records_fit_and_fill_their_ranges);
     tcase_add_test(tests, errors_and_saturated_values_are_reported);
+    tcase_add_test(tests, losses_add_up_over_chunks);
     if (exists(snapshot_path())) tcase_add_test(tests, the_encoded_snapshot_matches_the_model);
     if (runner_on_gpu()) return;
     tcase_add_test(tests, the_plan_shows_ranges_bounds_and_filtered_planes);

@@ -113,6 +113,26 @@ START_TEST(pipes_are_read_and_written) {
 }
 END_TEST
 
+START_TEST(threads_keep_the_order_of_pipes) {
+    enum { SIZE = 12 * 1000000 };
+    const unsigned char *bytes = write_pattern("in", SIZE);
+    setenv("TEXELSTORE_THREADS", "8", 1);
+    const char *script =
+        text("cat in | \"$0\" roundtrip \"$1\" record_t --device %s --json "
+             "--extent 1000000 --input /dev/stdin --output /dev/stdout | cat >back",
+             device_name());
+    expect_words(RUN("sh", "-c", script, tool_path(), three_floats()).err, "\"ok\": true");
+    expect_file("back", bytes, SIZE);
+}
+END_TEST
+
+START_TEST(a_failure_releases_the_threads_that_await_their_turn) {
+    setenv("TEXELSTORE_THREADS", "8", 1);
+    expect_failure(trip("--extent 1000000 --input /dev/null"), 2, "too short");
+    expect_failure(trip("--extent 1000000 --output /dev/full"), 3, "No space left");
+}
+END_TEST
+
 START_TEST(an_interrupt_keeps_the_old_output) {
     enum { MORE_THAN_A_PIPE_HOLDS = 4 << 20 };
     write_text("back", "old");
@@ -129,11 +149,14 @@ START_TEST(an_interrupt_keeps_the_old_output) {
 END_TEST
 
 static const struct {
-    const char *transfer, *words;
-} damages[] = {{"upload", "record 7"}, {"download", "came back with digest"}};
+    const char *transfer, *input, *words;
+} damages[] = {{"upload", "", "record 7"},
+               {"upload", "--input /dev/zero", "record 7"},
+               {"download", "", "came back with digest"}};
 
 START_TEST(data_that_differ_give_status_1_and_no_output) {
-    const char **command = command_for(three_floats(), "--extent 10 --output back --json");
+    const char **command =
+        command_for(three_floats(), text("--extent 10 --output back --json %s", damages[_i].input));
     command[0] = text("%s/tests/tool/damaged", getenv("abs_top_builddir"));
     setenv("DAMAGE", damages[_i].transfer, 1);
     const outcome result = run(command);
@@ -165,6 +188,7 @@ void add_roundtrip_tests(Suite *suite) {
     else
         puts("SKIP: the snapshot is not in $TEXELSTORE_DATA");
     fflush(stdout);
+    tcase_add_test(tests, threads_keep_the_order_of_pipes);
     tcase_add_test(tests, the_device_is_listed);
     if (runner_on_gpu()) {
         tcase_add_test(tests, a_gpu_refuses_what_it_cannot_hold);
@@ -173,5 +197,6 @@ void add_roundtrip_tests(Suite *suite) {
     tcase_add_test(tests, random_records_are_seeded);
     ADD_LOOP(tests, data_that_differ_give_status_1_and_no_output, damages);
     tcase_add_test(tests, pipes_are_read_and_written);
+    tcase_add_test(tests, a_failure_releases_the_threads_that_await_their_turn);
     tcase_add_test(tests, an_interrupt_keeps_the_old_output);
 }
