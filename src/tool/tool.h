@@ -51,9 +51,9 @@ txs_status txs_tool_roundtrip(const txs_options *options, const txs_subject *sub
 
 /* Refuses, before any work is done, a path or a record that a save would refuse. */
 txs_status txs_tool_check_save(const char *path, const txs_schema *schema);
-
-/* `txs_tool_inspect` is info and verify, whose file is options->input. */
 txs_status txs_tool_save(const char *path, const txs_store *store);
+
+/* This is info and verify, whose file is options->input. */
 txs_status txs_tool_inspect(const txs_options *options);
 
 typedef struct txs_number_label {

@@ -5,9 +5,7 @@ install_copy
 find_copy
 cd examples
 
-"$tool" gen flow.h flow --filter vel --name flow -o flow_txs.h
-"$tool" gen flow.h tracer --name tracer -o tracer_txs.h
-"$tool" gen cell.h cell --name cell -o cell_txs.h
+sed -n 's/^ \*  *texelstore gen /gen /p' orbits.c heat.c | xargs -L 1 "$tool"
 build_examples orbits heat
 run_grids ./orbits ./heat host host
 
