@@ -6,9 +6,11 @@
 #include "src/tool/warmup.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* What the command reads this file as, or NULL if it does not. */
 static const char *find_reader(const txs_options *options, const txs_header *header,
@@ -81,12 +83,21 @@ static txs_status run(const txs_options *options) {
     return status;
 }
 
+/* A file that took the number of a closed standard stream would have reports written into it. */
+static void plug_closed_streams(void) {
+    int plug = 0;
+    do plug = open("/", O_PATH | O_CLOEXEC);
+    while (plug >= 0 && plug <= STDERR_FILENO);
+    if (plug >= 0) close(plug);
+}
+
 int main(int argc, char **argv) {
     static const int exit_statuses[] = {
         [TXS_OK] = 0,           [TXS_ERROR_MISMATCH] = 1, [TXS_ERROR_ARGUMENT] = 2,
         [TXS_ERROR_INDEX] = 2,  [TXS_ERROR_VALUE] = 2,    [TXS_ERROR_MEMORY] = 3,
         [TXS_ERROR_DEVICE] = 3, [TXS_ERROR_FILE] = 3};
     signal(SIGXFSZ, SIG_IGN); /* the write fails instead, and is cleaned up after */
+    plug_closed_streams();
 
     txs_options options;
     txs_status status = txs_options_parse(argc, argv, &options);

@@ -59,6 +59,7 @@ static const struct {
     {GEN "-o /dev/full --depfile new", 3, "No space left"},
     {GEN "-o old --depfile /dev/full", 3, "No space left"},
     {TRIP "--output old >/dev/full", 3, "cannot write standard output"},
+    {TRIP "--output old >&-", 3, "cannot write standard output"},
     {TRIP "--input data --encode y=unorm8:0:1 --output old", 2, "does not fit"},
 #ifdef HAVE_HDF5
     {TRIP "--output /dev/full --save old", 3, "No space left"},
