@@ -2,24 +2,35 @@
 
 #include "codecs/error.h"
 #include "codecs/numbers.h"
+#include "src/draft.h"
 #include "src/shape.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <string.h>
+#include <poll.h>
+#include <sys/eventfd.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum { DEFAULT_RECORDS = 100000, DEFAULT_BYTES = 64 << 20, PIPE_BYTES = 64 << 10 };
 
 static txs_status fail_to_read(const txs_input *in) {
-    return TXS_REFUSE("cannot read %s: %s", in->options->input, strerror(errno));
+    return txs_file_fail("read", in->options->input);
+}
+
+static txs_status await_bytes(const txs_input *in) {
+    struct pollfd events[] = {{in->descriptor, POLLIN, 0}, {in->abandoned, POLLIN, 0}};
+    while (poll(events, TXS_LENGTH(events), -1) < 0)
+        if (errno != EINTR) return fail_to_read(in);
+    if (!events[1].revents) return TXS_OK;
+    return TXS_FAIL(TXS_ERROR_FILE, "the reading of %s was abandoned", in->options->input);
 }
 
 /* A stream takes no notice of `offset`. */
 static txs_status read_bytes(const txs_input *in, unsigned char *bytes, size_t size,
                              size_t offset) {
     for (size_t done = 0; done < size;) {
+        if (in->is_stream) TXS_TRY(await_bytes(in));
         const ssize_t step = in->is_stream ? read(in->descriptor, bytes + done, size - done)
                                            : pread(in->descriptor, bytes + done, size - done,
                                                    (off_t)(offset + done));
@@ -66,6 +77,8 @@ static txs_status measure_file(txs_input *in, size_t file_size) {
 static txs_status start_stream(txs_input *in) {
     if (!in->shape.rank)
         return TXS_REFUSE("the length of %s is unknown: give --extent", in->options->input);
+    in->abandoned = eventfd(0, EFD_CLOEXEC);
+    if (in->abandoned < 0) return fail_to_read(in);
     in->is_stream = true;
     TXS_TRY(count_records(in));
     unsigned char skipped[PIPE_BYTES];
@@ -92,6 +105,11 @@ txs_status txs_input_open(const txs_options *options, const txs_plan *plan, txs_
 
 void txs_input_close(const txs_input *input) {
     if (input->descriptor >= 0) close(input->descriptor);
+    if (input->is_stream) close(input->abandoned);
+}
+
+void txs_input_abandon(const txs_input *input) {
+    if (input->is_stream) eventfd_write(input->abandoned, 1);
 }
 
 txs_status txs_input_read(const txs_input *input, txs_chunk chunk) {

@@ -46,8 +46,7 @@ static txs_status verify(void *context, txs_chunk chunk) {
     return txs_store_verify(t->store, chunk.bytes, chunk.size, &part, NULL);
 }
 
-static txs_status send(void *context, txs_chunk chunk) {
-    trip *t = context;
+static txs_status upload(trip *t, txs_chunk chunk) {
     const txs_encoded *encoded = &t->subject->encoded;
     const txs_transfer part = part_for(chunk);
     const uint64_t digest = digest_of(t, &t->codes, chunk);
@@ -58,6 +57,14 @@ static txs_status send(void *context, txs_chunk chunk) {
     /* Rounding refuses the same value as the upload, and says what to do about it. */
     if (status == TXS_OK || status == TXS_ERROR_VALUE) TXS_TRY(txs_encoded_round(encoded, chunk));
     t->expected += encoded->count ? digest_of(t, &t->values, chunk) : digest;
+    return status;
+}
+
+/* A chunk that is still being read is a later one, so this failure is the one that is reported. */
+static txs_status send(void *context, txs_chunk chunk) {
+    trip *t = context;
+    const txs_status status = upload(t, chunk);
+    if (status != TXS_OK) txs_input_abandon(&t->input);
     return status;
 }
 

@@ -133,6 +133,22 @@ START_TEST(a_failure_releases_the_threads_that_await_their_turn) {
 }
 END_TEST
 
+/* One thread has a whole chunk, of about 1 MiB, and another is waiting for the rest of the next. */
+START_TEST(a_failure_does_not_wait_for_an_idle_pipe) {
+    enum { SIZE = 3 << 19 };
+    setenv("TEXELSTORE_THREADS", "8", 1);
+    ck_assert_int_eq(mkfifo("in", 0600), 0);
+    const pid_t tool = start(command_for(
+        three_floats(), "--input in --extent 1000000 --encode up=unorm8:1:2 --output back"));
+    const int writer = open("in", O_WRONLY);
+    (void)signal(SIGPIPE, SIG_IGN);
+    ck_assert_int_gt(write(writer, allocate(SIZE), SIZE), 0);
+    expect_failure(finish(tool), 2, "record 0, member up: 0 does not fit");
+    close(writer);
+    ck_assert(!exists("back"));
+}
+END_TEST
+
 START_TEST(an_interrupt_keeps_the_old_output) {
     enum { MORE_THAN_A_PIPE_HOLDS = 4 << 20 };
     write_text("back", "old");
@@ -198,5 +214,6 @@ void add_roundtrip_tests(Suite *suite) {
     ADD_LOOP(tests, data_that_differ_give_status_1_and_no_output, damages);
     tcase_add_test(tests, pipes_are_read_and_written);
     tcase_add_test(tests, a_failure_releases_the_threads_that_await_their_turn);
+    tcase_add_test(tests, a_failure_does_not_wait_for_an_idle_pipe);
     tcase_add_test(tests, an_interrupt_keeps_the_old_output);
 }
