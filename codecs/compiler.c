@@ -90,15 +90,18 @@ void txs_compiler_close(txs_compiler *compiler) {
     sigprocmask(SIG_SETMASK, &compiler->saved, NULL);
 }
 
-static const char *default_program(txs_language language) {
+const char *txs_compiler_program(txs_language language) {
     static const char toolkit_nvcc[] = CUDA_INCLUDEDIR "/../bin/nvcc";
-    if (language == TXS_CUDA && access(toolkit_nvcc, X_OK) == 0) return toolkit_nvcc;
-    return languages[language].program;
+    const bool in_toolkit = language == TXS_CUDA && access(toolkit_nvcc, X_OK) == 0;
+    return setting(languages[language].variable,
+                   in_toolkit ? toolkit_nvcc : languages[language].program);
 }
 
 /* One set of flags serves each language that a header is read in. */
 static bool flag_suits(const char *const *flag, txs_language language) {
     if (strncmp(*flag, "-std=", 5) == 0) return !strstr(*flag, "++") == (language == TXS_C);
+    /* This would override our -MD, and keep files from -isystem out of the list. */
+    if (strcmp(*flag, "-MMD") == 0) return false;
     /* nvcc's -Werror takes a value, and gcc's does not. */
     if (language == TXS_CUDA && strncmp(*flag, "-Werror", 7) == 0)
         return !(*flag)[7] && flag[1] && *flag[1] != '-';
@@ -108,8 +111,7 @@ static bool flag_suits(const char *const *flag, txs_language language) {
 static const char **build_command(const txs_compiler *compiler, txs_language language,
                                   const char *source, const char *extra) {
     txs_arena *arena = compiler->arena;
-    char *program = (char *)txs_arena_format(
-        arena, "%s", setting(languages[language].variable, default_program(language)));
+    char *program = (char *)txs_arena_format(arena, "%s", txs_compiler_program(language));
     const char **command = txs_arena_array(
         arena, strlen(program) + list_length(compiler->flags) + OWN_WORDS, sizeof *command);
     if (arena->exhausted) return NULL;

@@ -26,6 +26,9 @@ void txs_compiler_close(txs_compiler *compiler);
 txs_status txs_compiler_run(txs_compiler *compiler, txs_language language, const char *source,
                             const char *extra);
 
+/* The words that begin a command, between blanks. */
+const char *txs_compiler_program(txs_language language);
+
 const char *txs_language_name(txs_language language);
 
 /* A file's text, or NULL. */

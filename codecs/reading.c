@@ -9,10 +9,12 @@
 
 #define QUESTION_FILE "txs-question"
 
+/* A declaration keeps gcc from a precompiled header, which hides its sources and may be stale. */
 static txs_status compile(txs_header *header, const txs_reading *reading, const char *text,
                           const char *extra) {
-    const char *source = txs_arena_format(&header->arena, "#line 1 \"<probe>\"\n#include %s\n%s",
-                                          header->probe_include, text);
+    const char *source =
+        txs_arena_format(&header->arena, "struct txs_first;\n#line 1 \"<probe>\"\n#include %s\n%s",
+                         header->probe_include, text);
     return txs_compiler_run(&header->compiler, reading->language, source, extra);
 }
 
@@ -95,7 +97,7 @@ txs_status txs_reading_probe(txs_header *header, txs_reading *reading, txs_progr
     const char *spelling = NULL;
     const txs_status status = find_spelling(header, reading, &spelling);
     *progress = status == TXS_OK ? TXS_FOUND_TYPE : spelling ? TXS_FOUND_NOTHING : TXS_FOUND_HEADER;
-    const bool listed = txs_sources_collect(header);
+    const bool listed = txs_sources_collect(header, reading->language);
     TXS_TRY(status);
     if (!listed) return TXS_REFUSE("the compiler did not list the files that it read");
     TXS_TRY(read_layout(header, reading, spelling));

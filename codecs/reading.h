@@ -54,7 +54,7 @@ void txs_placement_emit(const txs_header *header, const char *name, FILE *out);
 
 /* Notes the files that the last compilation read, and what the user's own among them hold.
  * Returns false if the compiler left no list. */
-bool txs_sources_collect(txs_header *header);
+bool txs_sources_collect(txs_header *header, txs_language language);
 
 void txs_sources_free(txs_header *header);
 

@@ -151,7 +151,32 @@ static void add_source(txs_header *header, const char *path) {
     find_macros(header, text);
 }
 
-bool txs_sources_collect(txs_header *header) {
+static void add_option_files(txs_header *header, const char *words);
+
+/* Compilers do not list the files that they take options from, which may name others. */
+static void add_option_file(txs_header *header, const char *flag) {
+    static const char *const leads[] = {"@", "-Wp,@", "-specs=", "--specs=", "--options-file="};
+    for (size_t i = 0; i < TXS_LENGTH(leads); i++) {
+        if (strncmp(flag, leads[i], strlen(leads[i])) != 0) continue;
+        const char *path = flag + strlen(leads[i]);
+        struct stat about;
+        if (stat(path, &about) == 0 && S_ISREG(about.st_mode) &&
+            add_name(&header->arena, &header->sources,
+                     txs_arena_format(&header->arena, "%s", path)))
+            add_option_files(header, txs_file_read(&header->arena, path));
+    }
+}
+
+static void add_option_files(txs_header *header, const char *words) {
+    char *rest = words ? (char *)txs_arena_format(&header->arena, "%s", words) : NULL;
+    while (rest && *rest) add_option_file(header, strsep(&rest, " \t\r\n"));
+}
+
+bool txs_sources_collect(txs_header *header, txs_language language) {
+    add_option_files(header, txs_compiler_program(language));
+    for (const char *const *flag = header->request.flags; *flag; flag++)
+        add_option_file(header, *flag);
+
     char *rule = txs_file_read(&header->arena, header->compiler.rules);
     if (!rule) return false;
     bool past_targets = false;

@@ -1,5 +1,4 @@
 #include "codecs/error.h"
-#include "codecs/numbers.h"
 #include "config.h"
 #include "src/tool/output.h"
 #include "src/tool/tool.h"
@@ -12,36 +11,9 @@
 #include <string.h>
 #include <unistd.h>
 
-/* What the command reads this file as, or NULL if it does not. */
-static const char *find_reader(const txs_options *options, const txs_header *header,
-                               const char *path) {
-    if (options->input && txs_same_file(path, options->input)) return "--input";
-    if (txs_same_file(path, options->request.header)) return "the header";
-    for (const txs_names *source = txs_header_sources(header); source; source = source->next)
-        if (txs_same_file(path, source->name)) return "an included header";
-    /* Compilers do not list the files that they take options from. */
-    for (const char *const *flag = options->request.flags; *flag; flag++)
-        if (txs_same_file(path, *flag + (**flag == '@'))) return "a file in the compiler's flags";
-    return NULL;
-}
-
-static txs_status check_outputs(const txs_options *options, const txs_header *header) {
-    const char *const paths[] = {options->output, options->depfile, options->save};
-    static const char *const roles[] = {"--output", "--depfile", "--save"};
-    for (size_t out = 0; out < TXS_LENGTH(paths); out++) {
-        if (!paths[out]) continue;
-        const char *other = find_reader(options, header, paths[out]);
-        for (size_t i = 0; i < out && !other; i++)
-            if (paths[i] && txs_same_output(paths[i], paths[out])) other = roles[i];
-        if (other)
-            return TXS_REFUSE("%s and %s are the same file, %s", other, roles[out], paths[out]);
-    }
-    return TXS_OK;
-}
-
 static txs_status read_subject(const txs_options *options, txs_subject *subject) {
     TXS_TRY(txs_header_read(&options->request, &subject->header));
-    TXS_TRY(check_outputs(options, subject->header));
+    TXS_TRY(txs_tool_check_outputs(options, subject->header));
     subject->schema = *txs_header_schema(subject->header);
     subject->schema.omit = options->omit;
     subject->schema.groups = options->groups;

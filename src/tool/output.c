@@ -5,9 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -48,34 +46,13 @@ void txs_signals_release(void) {
     if (caught) discard_and_end(caught);
 }
 
-/* ---- Paths ---- */
+/* ---- Outputs ---- */
 
 bool txs_same_file(const char *a, const char *b) {
     struct stat first, second;
     return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
            first.st_ino == second.st_ino;
 }
-
-/* Mounts can give one folder two real paths. */
-static bool same_entry(txs_draft a, txs_draft b) {
-    return strcmp(basename(a.target), basename(b.target)) == 0 &&
-           txs_same_file(dirname(a.target), dirname(b.target));
-}
-
-/* A file that is not there yet has no inode, but a draft knows its path through any links. */
-bool txs_same_output(const char *a, const char *b) {
-    if (access(a, F_OK) == 0 || access(b, F_OK) == 0) return txs_same_file(a, b);
-    txs_draft first = {0}, second = {0};
-    txs_signals_hold();
-    const bool same = txs_draft_open(&first, a) == TXS_OK && txs_draft_open(&second, b) == TXS_OK &&
-                      same_entry(first, second);
-    txs_draft_close(&first, TXS_ERROR_FILE);
-    txs_draft_close(&second, TXS_ERROR_FILE);
-    txs_signals_release();
-    return same;
-}
-
-/* ---- Outputs ---- */
 
 static bool is_draft(const txs_output *output) { return *output->draft.name; }
 

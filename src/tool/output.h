@@ -24,6 +24,5 @@ bool txs_signals_caught(void);
 void txs_signals_release(void);
 
 bool txs_same_file(const char *a, const char *b);
-bool txs_same_output(const char *a, const char *b); /* which may not exist yet */
 
 #endif

@@ -45,6 +45,9 @@ typedef struct txs_subject {
     txs_encoded encoded;
 } txs_subject;
 
+/* Refuses an output that would replace a file which the command reads, or another output. */
+txs_status txs_tool_check_outputs(const txs_options *options, const txs_header *header);
+
 txs_status txs_tool_gen(const txs_options *options, const txs_subject *subject);
 txs_status txs_tool_bench(const txs_options *options, const txs_subject *subject);
 txs_status txs_tool_roundtrip(const txs_options *options, const txs_subject *subject);

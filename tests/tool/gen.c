@@ -89,6 +89,26 @@ START_TEST(make_follows_the_dependency_file) {
 }
 END_TEST
 
+START_TEST(files_of_options_are_dependencies) {
+    write_text("r.h", "typedef REAL r;");
+    write_text("outer", "@inner");
+    write_text("inner", "-DREAL=float");
+    setenv("CC", "cc @outer", 1);
+    generate("r.h", "codec.h");
+    expect_words(read_file("codec.d", NULL), "\nouter:\ninner:\n");
+}
+END_TEST
+
+START_TEST(a_stale_precompiled_header_is_passed_over) {
+    if (!use_toolchain(&toolchains[0])) return;
+    write_text("r.h", "#include \"inner.h\"\n");
+    write_text("inner.h", "typedef float r;");
+    expect_success(RUN("gcc", "-gdwarf-5", "r.h"));
+    write_text("inner.h", "typedef double r;");
+    ck_assert_str_eq(json(TOOL("plan", "r.h", "r", "--json"), "size"), "8");
+}
+END_TEST
+
 START_TEST(an_interrupt_stops_the_compiler_and_cleans_up) {
     ck_assert_int_eq(mkfifo("slow.h", 0600), 0);
     write_text("r.h", "#include \"slow.h\"\n");
@@ -108,5 +128,7 @@ void add_gen_tests(Suite *suite) {
     tcase_add_test(tests, a_tree_can_move_with_its_codec);
     tcase_add_test(tests, a_header_may_be_saved_any_way);
     tcase_add_test(tests, make_follows_the_dependency_file);
+    tcase_add_test(tests, files_of_options_are_dependencies);
+    tcase_add_test(tests, a_stale_precompiled_header_is_passed_over);
     tcase_add_test(tests, an_interrupt_stops_the_compiler_and_cleans_up);
 }
