@@ -26,6 +26,11 @@ static const char *const debug_flags[] = {"-g2", "-gdwarf-5", "-gno-split-dwarf"
 
 enum { OWN_WORDS = 32 }; /* more than build_command adds to the user's */
 
+/* gcc takes twice as long for each level of `struct e2 { struct e1 a, b; }` over an empty struct,
+ * while it parses. The limit must still let nvcc read a large library on a busy machine. */
+enum { USUAL_SECONDS = 60 };
+#define SECONDS_VARIABLE "TEXELSTORE_COMPILER_SECONDS"
+
 const char *txs_language_name(txs_language language) { return languages[language].name; }
 
 char *txs_file_read(txs_arena *arena, const char *path) {
@@ -66,7 +71,13 @@ txs_status txs_compiler_open(txs_compiler *compiler, txs_arena *arena, const cha
     }
     signal(SIGCHLD, SIG_DFL); /* a parent may have left it ignored */
     sigaddset(&compiler->awaited, SIGCHLD);
-    sigprocmask(SIG_BLOCK, &compiler->awaited, &compiler->saved);
+    pthread_sigmask(SIG_BLOCK, &compiler->awaited, &compiler->saved);
+
+    const char *seconds = setting(SECONDS_VARIABLE, NULL);
+    char *end = NULL;
+    compiler->seconds = seconds ? strtol(seconds, &end, 10) : USUAL_SECONDS;
+    if (compiler->seconds < 1 || (end && *end))
+        return TXS_REFUSE(SECONDS_VARIABLE "=%s: give a whole number from 1", seconds);
 
     const char *temporary = setting("TMPDIR", P_tmpdir);
     char *folder = (char *)txs_arena_format(arena, "%s/texelstore-XXXXXX", temporary);
@@ -87,7 +98,7 @@ static int remove_entry(const char *path, const struct stat *about, int type, st
 
 void txs_compiler_close(txs_compiler *compiler) {
     if (compiler->folder) nftw(compiler->folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
-    sigprocmask(SIG_SETMASK, &compiler->saved, NULL);
+    pthread_sigmask(SIG_SETMASK, &compiler->saved, NULL);
 }
 
 const char *txs_compiler_program(txs_language language) {
@@ -170,12 +181,19 @@ static int start(const txs_compiler *compiler, const char **command, const char 
     return error;
 }
 
-static txs_status await(const txs_compiler *compiler, pid_t child, int *ending) {
-    while (waitpid(child, ending, WNOHANG) == 0) {
-        const int arrived = sigwaitinfo(&compiler->awaited, NULL);
-        if (arrived < 0 || arrived == SIGCHLD) continue;
+/* Seconds are counted, and not read from a clock, so that a suspended build loses none. */
+static txs_status await(txs_compiler *compiler, txs_language language, pid_t child, int *ending) {
+    for (long waited = 0; waitpid(child, ending, WNOHANG) == 0;) {
+        const int arrived = sigtimedwait(&compiler->awaited, NULL, &(struct timespec){.tv_sec = 1});
+        compiler->overdue = arrived < 0 && errno == EAGAIN && ++waited == compiler->seconds;
+        if (!compiler->overdue && (arrived < 0 || arrived == SIGCHLD)) continue;
         kill(-child, SIGKILL);
         waitpid(child, ending, 0);
+        if (compiler->overdue)
+            return TXS_FAIL(TXS_ERROR_DEVICE,
+                            "the %s compiler is over the limit of %ld s; set " SECONDS_VARIABLE
+                            " to allow it longer",
+                            languages[language].name, compiler->seconds);
         raise(arrived);
         return TXS_FAIL(TXS_ERROR_DEVICE, "interrupted");
     }
@@ -206,7 +224,7 @@ txs_status txs_compiler_run(txs_compiler *compiler, txs_language language, const
                           languages[language].name, command[0], strerror(error),
                           languages[language].variable);
     int ending = 0;
-    TXS_TRY(await(compiler, child, &ending));
+    TXS_TRY(await(compiler, language, child, &ending));
     compiler->words = txs_file_read(compiler->arena, log);
     if (!compiler->words) return TXS_NO_MEMORY("a compiler's messages");
     if (WIFSIGNALED(ending))

@@ -12,6 +12,8 @@ typedef struct txs_compiler {
     const char *const *flags;
     const char *folder, *object, *rules; /* the last two are what a run writes */
     sigset_t awaited, saved;
+    long seconds;      /* that a run may take */
+    bool overdue;      /* the last run took longer, and was stopped */
     const char *words; /* what the last run printed */
     bool absent;       /* the last run found no such compiler */
 } txs_compiler;
@@ -22,7 +24,8 @@ txs_status txs_compiler_open(txs_compiler *compiler, txs_arena *arena, const cha
 void txs_compiler_close(txs_compiler *compiler);
 
 /* Compiles `source` with debugging information and a few `extra` flags between blanks, or NULL.
- * Source that does not compile gives TXS_ERROR_ARGUMENT, and so does a compiler that is absent. */
+ * Source that does not compile gives TXS_ERROR_ARGUMENT, and so does a compiler that is absent.
+ * One that is overdue does not, so that no other spelling or language is tried. */
 txs_status txs_compiler_run(txs_compiler *compiler, txs_language language, const char *source,
                             const char *extra);
 

@@ -66,6 +66,7 @@ static txs_status read_first(txs_header *header) {
             txs_arena_format(&header->arena, "#if !__has_include(%s)\n#error txs_absent\n#endif\n",
                              header->probe_include);
         const txs_status status = txs_compiler_run(&header->compiler, first, test, NULL);
+        if (status != TXS_OK && status != TXS_ERROR_ARGUMENT) return status;
         if (status != TXS_OK && strstr(header->compiler.words, "txs_absent"))
             return TXS_REFUSE("header %s: no such file, here or on the include path",
                               request->header);
@@ -172,6 +173,8 @@ txs_status txs_header_read(const txs_request *request, txs_header **header) {
     txs_status status = txs_compiler_open(&made->compiler, &made->arena, request->flags);
     if (status == TXS_OK) status = read_all(made);
     txs_compiler_close(&made->compiler);
+    if (made->compiler.overdue)
+        status = TXS_REFUSE("cannot read %s: %s", request->header, txs_error_message());
     return made->arena.exhausted ? TXS_NO_MEMORY("a header") : status;
 }
 

@@ -2,17 +2,21 @@
 #include "tests/tool/harness.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 
 /* Over ten times what any case takes, and far below what an explosion would. */
 enum { MAX_SECONDS = 20, MAX_KIB = 600 << 10 };
 
 /* `repeated` is written `count` times, with @ as 0, 1... and $ as one more. */
-static const struct {
+typedef struct shape {
     const char *before, *repeated;
     int count;
     const char *after, *refusal;
-} shapes[] = {
+} shape;
+
+static const shape shapes[] = {
     {"struct r { char c[16385]; };", "", 0, "", "16385 bytes is over the limit of 16384"},
     {"typedef char t0;", "typedef struct { t@ a, b; } t$;", 40, "typedef t40 r;",
      "1099511627776 bytes is over the limit"},
@@ -39,23 +43,23 @@ static const struct {
      NULL},
 };
 
-static void write_shape(int i) {
+static void write_shape(const shape *s) {
     FILE *out = fopen("r.h", "w");
     ck_assert_ptr_nonnull(out);
-    fputs(shapes[i].before, out);
-    for (int n = 0; n < shapes[i].count; n++)
-        for (const char *c = shapes[i].repeated; *c; c++)
+    fputs(s->before, out);
+    for (int n = 0; n < s->count; n++)
+        for (const char *c = s->repeated; *c; c++)
             if (*c == '@' || *c == '$')
                 fprintf(out, "%d", n + (*c == '$'));
             else
                 fputc(*c, out);
-    fputs(shapes[i].after, out);
+    fputs(s->after, out);
     ck_assert_int_eq(fclose(out), 0);
 }
 
 /* ASan reserves terabytes of addresses, so memory is measured and not capped. */
 START_TEST(large_types_are_read_or_refused_cheaply) {
-    write_shape(_i);
+    write_shape(&shapes[_i]);
     const outcome plan =
         RUN("sh", "-c", text("ulimit -t %d && exec \"$0\" plan r.h r", MAX_SECONDS), tool_path());
     if (shapes[_i].refusal)
@@ -68,6 +72,34 @@ START_TEST(large_types_are_read_or_refused_cheaply) {
 }
 END_TEST
 
+/* clang reaches a limit on the type, and gcc 12 never finishes parsing. */
+START_TEST(a_doubled_empty_struct_is_refused) {
+    if (!use_toolchain(&toolchains[_i])) return;
+    write_shape(&(shape){"typedef struct {} t0;", "typedef struct { t@ a, b; } t$;", 40,
+                         "typedef struct { t40 none; int i; } r;", NULL});
+    setenv("TEXELSTORE_COMPILER_SECONDS", "2", 1);
+    expect_failure(TOOL("plan", "r.h", "r"), 2, "is over the limit of");
+}
+END_TEST
+
+START_TEST(a_compiler_that_never_ends_is_stopped_and_not_run_again) {
+    write_text("r.h", "typedef int r;");
+    write_text("slow", "#!/bin/sh\necho run >>runs\nsleep 1000\n");
+    ck_assert_int_eq(chmod("slow", 0700), 0);
+    setenv("CC", "./slow", 1);
+    setenv("CXX", "./slow", 1);
+    setenv("TEXELSTORE_COMPILER_SECONDS", "2", 1);
+    expect_failure(TOOL("plan", "r.h", "r"), 2, "r.h: the C compiler is over the limit of 2 s");
+    ck_assert_str_eq(read_file("runs", NULL), "run\n");
+
+    setenv("TEXELSTORE_COMPILER_SECONDS", "2m", 1);
+    expect_failure(TOOL("plan", "r.h", "r"), 2, "SECONDS=2m: give a whole number");
+}
+END_TEST
+
 void add_limit_tests(Suite *suite) {
-    ADD_LOOP(harness_case(suite, "limits"), large_types_are_read_or_refused_cheaply, shapes);
+    TCase *tests = harness_case(suite, "limits");
+    ADD_LOOP(tests, large_types_are_read_or_refused_cheaply, shapes);
+    ADD_LOOP(tests, a_doubled_empty_struct_is_refused, toolchains);
+    tcase_add_test(tests, a_compiler_that_never_ends_is_stopped_and_not_run_again);
 }
