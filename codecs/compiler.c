@@ -130,8 +130,11 @@ static const char **build_command(const txs_compiler *compiler, txs_language lan
     const char **word = command;
     for (char *rest = NULL; (*word = strtok_r(program, " \t", &rest)); program = NULL) word++;
     if (language == TXS_CUDA) *word++ = "--forward-unknown-to-host-compiler";
-    for (const char *const *flag = compiler->flags; *flag; flag++)
-        if (flag_suits(flag, language)) *word++ = *flag;
+    for (const char *const *flag = compiler->flags; *flag; flag++) {
+        /* Without its value, an option such as -Xcompiler would take the next word. */
+        const bool is_value = flag > compiler->flags && strncmp(flag[-1], "-X", 2) == 0;
+        if (is_value || flag_suits(flag, language)) *word++ = *flag;
+    }
     if (language != TXS_CUDA && *CUDA_INCLUDEDIR) {
         *word++ = "-idirafter" CUDA_INCLUDEDIR;
         *word++ = "-idirafter" CUDA_INCLUDEDIR "/cccl";

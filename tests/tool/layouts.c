@@ -150,6 +150,13 @@ START_TEST(gcc_is_made_to_describe_every_struct) {
 }
 END_TEST
 
+START_TEST(nvcc_hands_on_a_flag_that_it_would_not_take) {
+    write_text("r.cu", PADDED);
+    if (!is_installed("nvcc")) return;
+    ck_assert_str_eq(json(plan_json("r.cu", "r -- -Xcompiler -Werror"), "size"), "8");
+}
+END_TEST
+
 START_TEST(the_compiler_may_be_several_words) {
     write_text("r.h", "struct r { char c[N]; };");
     setenv("CC", " env  cc -DN=5", 1);
@@ -199,6 +206,7 @@ void add_layout_tests(Suite *suite) {
     ADD_LOOP(tests, kinds_of_type_are_read, kinds);
     ADD_LOOP(tests, flags_do_not_disturb_the_probe, disturbances);
     tcase_add_test(tests, gcc_is_made_to_describe_every_struct);
+    tcase_add_test(tests, nvcc_hands_on_a_flag_that_it_would_not_take);
     tcase_add_test(tests, the_compiler_may_be_several_words);
     tcase_add_test(tests, headers_are_found_on_the_include_path);
     tcase_add_test(tests, the_largest_record_is_read);
