@@ -25,8 +25,17 @@ static bool is_stored_pointer(const txs_plan *plan, const txs_field *field) {
 
 static const char *label(const txs_field *field) { return *field->path ? field->path : "value"; }
 
+/* Whether a byte of UTF-8 is not the first of its letter. */
+static bool continues(char byte) { return ((unsigned char)byte & 0xC0) == 0x80; }
+
+static int letters(const char *text) {
+    int count = 0;
+    for (; *text; text++) count += !continues(*text);
+    return count;
+}
+
 static int longer(int length, const char *text) {
-    return (int)txs_max((size_t)length, strlen(text));
+    return letters(text) > length ? letters(text) : length;
 }
 
 static const occupancy *survey(const txs_plan *plan) {
@@ -45,7 +54,7 @@ static const occupancy *survey(const txs_plan *plan) {
 }
 
 /* The members in `size` bytes of texel, as "a b+ -": + for more in the same bytes, - for none. */
-static int describe(const occupancy *texels, size_t place, size_t size, char *text, size_t room) {
+static void describe(const occupancy *texels, size_t place, size_t size, char *text, size_t room) {
     size_t length = 0;
     for (size_t i = place; i < place + size && length < room; i++) {
         const txs_field *owner = texels->owner[i];
@@ -53,8 +62,10 @@ static int describe(const occupancy *texels, size_t place, size_t size, char *te
         length += (size_t)snprintf(text + length, room - length, "%s%s%s", length ? " " : "",
                                    owner ? label(owner) : "-", texels->shared[i] ? "+" : "");
     }
-    if (length >= room) memcpy(text + room - sizeof "...", "...", sizeof "...");
-    return (int)strlen(text);
+    if (length < room) return;
+    char *cut = text + room - sizeof "...";
+    while (cut > text && continues(*cut)) cut--;
+    memcpy(cut, "...", sizeof "...");
 }
 
 /* Whether one scalar fills the channel at `place` and runs on into the next. */
@@ -69,8 +80,8 @@ static void draw_planes(const txs_plan *plan, FILE *out) {
     char text[WIDEST_CELL + 1];
     int cell = 1;
     for (size_t place = 0; place < plan->stored_size; place += CHANNEL) {
-        const int length = describe(texels, place, CHANNEL, text, sizeof text);
-        if (length > cell) cell = length;
+        describe(texels, place, CHANNEL, text, sizeof text);
+        cell = longer(cell, text);
     }
     int format = (int)strlen("format");
     for (size_t p = 0; p < plan->plane_count; p++)
@@ -89,7 +100,7 @@ static void draw_planes(const txs_plan *plan, FILE *out) {
             describe(texels, place, CHANNEL, text, sizeof text);
             for (; place + CHANNEL < end && runs_on(texels, place); place += CHANNEL)
                 width += cell + 3;
-            fprintf(out, " %-*s |", width, text);
+            fprintf(out, " %s%*s |", text, width - letters(text), "");
         }
         fputs(plane->row       ? " stacked under the last\n"
               : plane->texture ? " filtered\n"
@@ -123,7 +134,8 @@ static void show_by_member(const txs_encoded *encoded, const char *heading,
         width = longer(width, label(encoded->members[i].field));
     if (encoded->count) fprintf(out, "%s:\n", heading);
     for (size_t i = 0; i < encoded->count; i++) {
-        fprintf(out, "  %-*s  ", width, label(encoded->members[i].field));
+        const char *name = label(encoded->members[i].field);
+        fprintf(out, "  %s%*s  ", name, width - letters(name), "");
         show(&encoded->members[i], out);
         fputc('\n', out);
     }

@@ -200,6 +200,17 @@ START_TEST(the_picture_shows_planes_savings_and_pointers) {
 }
 END_TEST
 
+#define RHO "\xCF\x81"
+#define RHO4 RHO RHO RHO RHO
+
+START_TEST(the_picture_counts_letters_and_cuts_none) {
+    write_text("r.h", "struct r { float " RHO ", ab, c, d, e, f; };");
+    expect_words(expect_success(TOOL("plan", "r.h", "r")).out, "| " RHO "  | ab | c  | d  |\n");
+    write_text("r.h", "struct r { float " RHO4 RHO4 RHO4 RHO4 "; };");
+    expect_words(expect_success(TOOL("plan", "r.h", "r")).out, "| " RHO4 RHO4 RHO4 "... |\n");
+}
+END_TEST
+
 void add_layout_tests(Suite *suite) {
     TCase *tests = harness_case(suite, "layouts");
     tcase_add_loop_test(tests, records_match_the_table, 0, EXPECTED_RECORDS);
@@ -212,4 +223,5 @@ void add_layout_tests(Suite *suite) {
     tcase_add_test(tests, the_largest_record_is_read);
     tcase_add_test(tests, a_group_shares_a_texel);
     tcase_add_test(tests, the_picture_shows_planes_savings_and_pointers);
+    tcase_add_test(tests, the_picture_counts_letters_and_cuts_none);
 }
