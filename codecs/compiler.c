@@ -83,7 +83,7 @@ txs_status txs_compiler_open(txs_compiler *compiler, txs_arena *arena, const cha
     char *folder = (char *)txs_arena_format(arena, "%s/texelstore-XXXXXX", temporary);
     compiler->folder = mkdtemp(folder);
     if (!compiler->folder)
-        return TXS_FAIL(TXS_ERROR_MEMORY, "cannot make a folder in %s: %s", temporary,
+        return TXS_FAIL(TXS_ERROR_FILE, "cannot make a folder in %s: %s", temporary,
                         strerror(errno));
     compiler->object = in_folder(compiler, "probe.o");
     compiler->rules = in_folder(compiler, "probe.d");
@@ -207,7 +207,7 @@ static txs_status write_source(const char *path, const char *source) {
     FILE *file = fopen(path, "we");
     const bool written = file && fputs(source, file) >= 0;
     if (file && fclose(file) == 0 && written) return TXS_OK;
-    return TXS_FAIL(TXS_ERROR_MEMORY, "cannot write %s: %s", path, strerror(errno));
+    return TXS_FAIL(TXS_ERROR_FILE, "cannot write %s: %s", path, strerror(errno));
 }
 
 txs_status txs_compiler_run(txs_compiler *compiler, txs_language language, const char *source,

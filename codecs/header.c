@@ -133,7 +133,7 @@ static txs_status read_other(txs_header *header, txs_reading *other, bool *every
 static txs_status read_for_codec(txs_header *header) {
     const txs_layout *layout = &header->first->layout;
     TXS_TRY(txs_reading_check_names(header, header->first));
-    if (header->first->language == TXS_C) TXS_TRY(txs_sources_find_bool(header));
+    if (header->first->language == TXS_C) TXS_TRY(txs_macros_find_bool(header));
     header->nameable = txs_arena_array(&header->arena, layout->count, sizeof *header->nameable);
     if (!header->nameable) return TXS_NO_MEMORY("a schema");
     for (size_t i = 0; i < layout->count; i++) header->nameable[i] = layout->nodes[i].reachable;
@@ -180,7 +180,8 @@ txs_status txs_header_read(const txs_request *request, txs_header **header) {
 
 void txs_header_free(txs_header *header) {
     if (!header) return;
-    txs_sources_free(header);
+    txs_names_free(&header->sources);
+    txs_names_free(&header->macros);
     txs_arena_free(&header->arena);
     free(header);
 }

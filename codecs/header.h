@@ -2,6 +2,8 @@
 #ifndef TXS_HEADER_H
 #define TXS_HEADER_H
 
+#include "codecs/names.h"
+
 #include <stdio.h>
 #include <texelstore.h>
 
@@ -49,11 +51,6 @@ void txs_header_emit_preamble(const txs_header *header, FILE *out);
  * cannot rewrite the codec's own words. */
 void txs_header_hide_macros(const txs_header *header, FILE *out);
 void txs_header_restore_macros(const txs_header *header, FILE *out);
-
-typedef struct txs_names {
-    const char *name;
-    struct txs_names *next;
-} txs_names;
 
 /* Every file that the compilers read. */
 const txs_names *txs_header_sources(const txs_header *header);

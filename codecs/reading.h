@@ -13,12 +13,6 @@ typedef struct txs_reading {
     const char *difference; /* from the first reading's layout, or NULL */
 } txs_reading;
 
-/* Names in the order found, each once. */
-typedef struct txs_name_set {
-    txs_names *first, *last;
-    void *tree; /* for tsearch */
-} txs_name_set;
-
 struct txs_header {
     txs_arena arena;
     txs_request request;
@@ -56,10 +50,11 @@ void txs_placement_emit(const txs_header *header, const char *name, FILE *out);
  * Returns false if the compiler left no list. */
 bool txs_sources_collect(txs_header *header, txs_language language);
 
-void txs_sources_free(txs_header *header);
+/* Notes what the text of one of the user's files may define. */
+void txs_macros_collect(txs_header *header, const char *text);
 
 /* Sets `owns_bool`, after a reading as C and before any other. */
-txs_status txs_sources_find_bool(txs_header *header);
+txs_status txs_macros_find_bool(txs_header *header);
 
 /* Sets the two operands for #include. */
 txs_status txs_sources_locate(txs_header *header);

@@ -4,10 +4,8 @@
 #include "codecs/reading.h"
 #include "config.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <limits.h>
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -15,15 +13,10 @@
 
 /* ---- #include ---- */
 
-static const char *file_name(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 /* The real path of the folder that holds `path`, with a slash at its end. */
 static txs_status real_folder(txs_arena *arena, const char *path, const char **folder) {
     char real[PATH_MAX];
-    if (!realpath(txs_arena_format(arena, "%.*s.", (int)(file_name(path) - path), path), real))
+    if (!realpath(txs_arena_format(arena, "%.*s.", (int)(basename(path) - path), path), real))
         return TXS_REFUSE("%s: %s", path, strerror(errno));
     *folder = txs_arena_format(arena, "%s%s", real, real[1] ? "/" : "");
     return TXS_OK;
@@ -63,7 +56,7 @@ txs_status txs_sources_locate(txs_header *header) {
 
     const char *folder = NULL;
     TXS_TRY(real_folder(arena, given, &folder));
-    const char *path = txs_arena_format(arena, "%s%s", folder, file_name(given));
+    const char *path = txs_arena_format(arena, "%s%s", folder, basename(given));
     TXS_TRY(delimit(arena, path, false, &header->probe_include));
     if (!codec) return TXS_OK;
 
@@ -96,28 +89,6 @@ static char *next_name(char **rule) {
     return name;
 }
 
-static int compare_names(const void *a, const void *b) { return strcmp(a, b); }
-
-/* Returns whether the name is new. */
-static bool add_name(txs_arena *arena, txs_name_set *set, const char *name) {
-    const char **known = tsearch(name, &set->tree, compare_names);
-    if (known && *known != name) return false;
-    txs_names *added = txs_arena_array(arena, 1, sizeof *added);
-    arena->exhausted |= !known;
-    if (!added) return false;
-    added->name = name;
-    *(set->last ? &set->last->next : &set->first) = added;
-    set->last = added;
-    return true;
-}
-
-static void leave_to_arena(void *name) { (void)name; }
-
-void txs_sources_free(txs_header *header) {
-    tdestroy(header->sources.tree, leave_to_arena);
-    tdestroy(header->macros.tree, leave_to_arena);
-}
-
 static bool is_system_file(const char *path) {
     static const char *const folders[] = {"/usr/include/", "/usr/lib/", CUDA_INCLUDEDIR};
     for (size_t i = 0; i < TXS_LENGTH(folders); i++)
@@ -125,30 +96,13 @@ static bool is_system_file(const char *path) {
     return false;
 }
 
-/* To hide a macro that turns out not to be defined does no harm, so the text need not be parsed.
- * Those of stdbool.h are the exception. */
-static void find_macros(txs_header *header, const char *text) {
-    while ((text = strchr(text, '#'))) {
-        char name[32], after = '\0';
-        text += 1 + strspn(text + 1, " \t");
-        if (strncmp(text, "define", 6) != 0) continue;
-        const char *line =
-            txs_arena_format(&header->arena, "%.*s\n", (int)strcspn(text, "\n"), text);
-        if (sscanf(line, "define%*[ \t]%31[a-z0-9_]%c", name, &after) == 2 &&
-            isspace((unsigned char)after) && islower((unsigned char)*name) &&
-            strcmp(name, "bool") != 0 && strcmp(name, "true") != 0 && strcmp(name, "false") != 0)
-            add_name(&header->arena, &header->macros, txs_arena_format(&header->arena, "%s", name));
-    }
-}
-
 static void add_source(txs_header *header, const char *path) {
-    if (!add_name(&header->arena, &header->sources, path)) return;
+    if (!txs_names_add(&header->arena, &header->sources, path)) return;
     if (!header->request.codec || is_system_file(path)) return;
     const char *text = txs_file_read(&header->arena, path);
     if (!text) return;
     header->mentions_cuda |= strstr(text, "__CUDA") || strstr(text, "__NVCC");
-    header->mentions_bool |= strstr(text, "bool") != NULL;
-    find_macros(header, text);
+    txs_macros_collect(header, text);
 }
 
 static void add_option_files(txs_header *header, const char *words);
@@ -161,8 +115,8 @@ static void add_option_file(txs_header *header, const char *flag) {
         const char *path = flag + strlen(leads[i]);
         struct stat about;
         if (stat(path, &about) == 0 && S_ISREG(about.st_mode) &&
-            add_name(&header->arena, &header->sources,
-                     txs_arena_format(&header->arena, "%s", path)))
+            txs_names_add(&header->arena, &header->sources,
+                          txs_arena_format(&header->arena, "%s", path)))
             add_option_files(header, txs_file_read(&header->arena, path));
     }
 }
@@ -181,42 +135,14 @@ bool txs_sources_collect(txs_header *header, txs_language language) {
     if (!rule) return false;
     bool past_targets = false;
     for (const char *name = NULL; (name = next_name(&rule));) {
-        if (past_targets && !strstr(name, file_name(header->compiler.folder)))
+        if (past_targets && !strstr(name, basename(header->compiler.folder)))
             add_source(header, name);
         past_targets |= name[strlen(name) - 1] == ':';
     }
     return true;
 }
 
-txs_status txs_sources_find_bool(txs_header *header) {
-    for (const txs_names *source = header->sources.first; source; source = source->next)
-        if (strcmp(file_name(source->name), "stdbool.h") == 0) return TXS_OK;
-    if (!header->mentions_bool) return TXS_OK;
-    const txs_status status = txs_reading_compile(header, header->first, "bool txs_truth;\n");
-    header->owns_bool = status == TXS_OK;
-    return status == TXS_ERROR_ARGUMENT ? TXS_OK : status;
-}
-
 const txs_names *txs_header_sources(const txs_header *header) { return header->sources.first; }
-
-static const char *const standard_bool[][2] = {{"bool", "_Bool"}, {"true", "1"}, {"false", "0"}};
-
-void txs_header_hide_macros(const txs_header *header, FILE *out) {
-    for (size_t i = 0; header->owns_bool && i < TXS_LENGTH(standard_bool); i++) {
-        const char *name = standard_bool[i][0];
-        fprintf(out, "#pragma push_macro(\"%s\")\n#undef %s\n", name, name);
-        fprintf(out, "#ifndef __cplusplus\n#define %s %s\n#endif\n", name, standard_bool[i][1]);
-    }
-    for (const txs_names *macro = header->macros.first; macro; macro = macro->next)
-        fprintf(out, "#pragma push_macro(\"%s\")\n#undef %s\n", macro->name, macro->name);
-}
-
-void txs_header_restore_macros(const txs_header *header, FILE *out) {
-    for (size_t i = 0; header->owns_bool && i < TXS_LENGTH(standard_bool); i++)
-        fprintf(out, "#pragma pop_macro(\"%s\")\n", standard_bool[i][0]);
-    for (const txs_names *macro = header->macros.first; macro; macro = macro->next)
-        fprintf(out, "#pragma pop_macro(\"%s\")\n", macro->name);
-}
 
 static void write_for_make(const char *path, FILE *out) {
     for (; *path; path++) {

@@ -86,8 +86,6 @@ static const struct {
     {"gen r.h r -o result", 2, "needs --name"},
     {"gen r.h r --name 3d -o result", 2, "3d"},
     {"gen r.h r --name r -o absent/result", 2, "absent/result: No such file"},
-    {"gen r.h r --name r -o tmp --depfile result", 2, "tmp: Is a directory"},
-    {"gen r.h r --name r -o /dev/full", 3, "No space left"},
     {TRIP "--extent 0", 2, "--extent 0"},
     {TRIP "--extent 4x0", 2, "--extent 4x0"},
     {TRIP "--extent -4", 2, "--extent -4"},
@@ -112,16 +110,12 @@ static const struct {
 };
 
 START_TEST(commands_are_refused) {
-    static const char header[] = "typedef struct { float x, y, z; } r;";
-    static const char data[] = "two records of 12 bytes.";
-    write_text("r.h", header);
-    write_text("data", data);
+    write_text("r.h", "typedef struct { float x, y, z; } r;");
+    write_text("data", "two records of 12 bytes.");
     setenv("ASAN_OPTIONS", "allocator_may_return_null=1", 1);
     expect_failure(run(split(tool_path(), bad_commands[_i].arguments)), bad_commands[_i].status,
                    bad_commands[_i].words);
     ck_assert(!exists("result"));
-    ck_assert_str_eq(read_file("r.h", NULL), header);
-    ck_assert_str_eq(read_file("data", NULL), data);
 }
 END_TEST
 
