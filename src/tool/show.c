@@ -53,10 +53,11 @@ static const occupancy *survey(const txs_plan *plan) {
     return &found;
 }
 
-/* The members in `size` bytes of texel, as "a b+ -": + for more in the same bytes, - for none. */
-static void describe(const occupancy *texels, size_t place, size_t size, char *text, size_t room) {
+/* The members in a channel, as "a b+ -": + for more in the same bytes, - for none. */
+static void describe(const occupancy *texels, size_t place, char *text, size_t room) {
     size_t length = 0;
-    for (size_t i = place; i < place + size && length < room; i++) {
+    *text = '\0';
+    for (size_t i = place; i < place + CHANNEL && length < room; i++) {
         const txs_field *owner = texels->owner[i];
         if (i > place && owner == texels->owner[i - 1]) continue;
         length += (size_t)snprintf(text + length, room - length, "%s%s%s", length ? " " : "",
@@ -80,7 +81,7 @@ static void draw_planes(const txs_plan *plan, FILE *out) {
     char text[WIDEST_CELL + 1];
     int cell = 1;
     for (size_t place = 0; place < plan->stored_size; place += CHANNEL) {
-        describe(texels, place, CHANNEL, text, sizeof text);
+        describe(texels, place, text, sizeof text);
         cell = longer(cell, text);
     }
     int format = (int)strlen("format");
@@ -97,7 +98,7 @@ static void draw_planes(const txs_plan *plan, FILE *out) {
         fprintf(out, "  %5zu %-*s |", p, format, txs_plan_format(plane));
         for (size_t place = plane->offset; place < end; place += CHANNEL) {
             int width = cell;
-            describe(texels, place, CHANNEL, text, sizeof text);
+            describe(texels, place, text, sizeof text);
             for (; place + CHANNEL < end && runs_on(texels, place); place += CHANNEL)
                 width += cell + 3;
             fprintf(out, " %s%*s |", text, width - letters(text), "");
