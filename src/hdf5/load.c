@@ -24,7 +24,7 @@ typedef struct loading {
 
     txs_match match;
     txs_store *store;
-    txs_side side;
+    txs_side_stream side;
     pthread_mutex_t lock; /* of the next two */
     uint64_t converted;   /* the digest of the converted records */
     txs_overflow overflow;
@@ -58,7 +58,7 @@ static txs_status judge(const loading *l) {
 static txs_status deliver(void *context, const txs_lot *lot) {
     loading *l = context;
     const size_t size = l->wanted.plan.packed_size;
-    const txs_transfer transfer = txs_box_transfer(&lot->box, l->side.stream);
+    const txs_transfer transfer = txs_box_transfer(&lot->box, lot->stream);
     if (l->match.identical)
         return txs_store_upload(l->store, lot->data, lot->count * size, &transfer);
 

@@ -4,6 +4,7 @@
 #include "codecs/loops.h"
 #include "codecs/numbers.h"
 #include "src/memory.h"
+#include "src/side.h"
 #include "src/workers.h"
 
 #include <fcntl.h>
@@ -116,9 +117,11 @@ static size_t place_in(const txs_region *box, const txs_region *chunk) {
 
 static txs_status work(void *shared, unsigned worker) {
     crew *c = shared;
-    txs_lot lot = {.data = (unsigned char *)c->buffers.data + worker * c->buffer_size};
+    txs_side_stream side;
+    txs_status status = txs_side_open(c->pass->device, &side);
+    txs_lot lot = {.data = (unsigned char *)c->buffers.data + worker * c->buffer_size,
+                   .stream = side.stream};
     lot.spare = lot.data + c->data_size;
-    txs_status status = TXS_OK;
     while (status == TXS_OK && !c->stopped && txs_chunks_next(&c->chunks, &lot.box)) {
         lot.first = place_in(&c->pass->cut->box, &lot.box);
         lot.count = txs_region_records(&lot.box);
@@ -126,6 +129,7 @@ static txs_status work(void *shared, unsigned worker) {
         if (status == TXS_OK) status = report(c, lot.count);
     }
     if (status != TXS_OK) c->stopped = true;
+    txs_side_close(&side);
     return status;
 }
 

@@ -16,6 +16,7 @@ typedef struct txs_lot {
     size_t first, count; /* among the cut's */
     unsigned char *data;
     unsigned char *spare; /* the pass's `spare_size` bytes for each record */
+    txs_stream stream;    /* the thread's own on the pass's device, so that it waits for no other */
 } txs_lot;
 
 typedef struct txs_pass {
@@ -25,11 +26,10 @@ typedef struct txs_pass {
     const txs_cut *cut;
     uint64_t *blocks; /* the pass adds its records' terms to these digests */
     txs_meter *meter;
-    int device; /* which the buffers are pinned for; or the host */
+    int device; /* which the buffers are pinned for, and the streams are on; or the host */
     unsigned most_threads;
     size_t spare_size;
-    /* With `fetch`, the pass writes what that gives. Otherwise it reads, and calls any `deliver`.
-     */
+    /* The pass writes what `fetch` gives. Without that it reads, and calls any `deliver`. */
     txs_status (*fetch)(void *context, const txs_lot *lot);
     txs_status (*deliver)(void *context, const txs_lot *lot);
     void *context;

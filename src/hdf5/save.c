@@ -30,7 +30,7 @@ typedef struct item {
     const txs_store *store; /* until there is a snapshot */
     txs_stream stream;
     txs_block snapshot;
-    txs_side side;
+    txs_side_stream side;
 } item;
 
 struct txs_saving {
@@ -197,7 +197,7 @@ static txs_status fetch(void *context, const txs_lot *lot) {
     const item *it = context;
     const size_t size = it->record.plan.packed_size;
     if (it->store) {
-        const txs_transfer transfer = txs_box_transfer(&lot->box, it->stream);
+        const txs_transfer transfer = txs_box_transfer(&lot->box, lot->stream);
         return txs_store_download(it->store, lot->data, lot->count * size, &transfer);
     }
     return txs_memory_copy(lot->data, (const char *)it->snapshot.data + lot->first * size,
@@ -212,7 +212,8 @@ static txs_status write_item(txs_saving *s, item *it) {
                       : txs_buffer_digest(&it->entry.schema, it->shape, it->snapshot.data,
                                           it->cut.records * it->record.plan.packed_size, &all,
                                           &expected));
-    /* To free pinned memory, CUDA stops the whole GPU; so the background uses none. */
+    /* The digest has waited for the stream, so the pass's own streams need not. To free pinned
+     * memory, CUDA stops the whole GPU; so the background uses none. */
     const txs_pass pass = {.file = &s->file,
                            .entry = &it->entry,
                            .record = &it->record,

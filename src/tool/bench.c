@@ -202,7 +202,7 @@ static txs_status invent_records(trial *t) {
     t->sent = malloc(t->bytes + sizeof(uint64_t));
     t->pageable = malloc(t->bytes);
     if (!t->sent || !t->pageable) return TXS_NO_MEMORY("the records");
-    txs_encoded_invent(&t->subject->plan, (txs_chunk){t->sent, 0, t->records, t->bytes});
+    txs_encoded_invent(&t->subject->plan, (txs_chunk){t->sent, 0, t->records, t->bytes, NULL});
     return txs_buffer_digest(&t->subject->schema, t->shape, t->sent, t->bytes, NULL, &t->digest);
 }
 

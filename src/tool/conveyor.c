@@ -2,6 +2,7 @@
 
 #include "codecs/error.h"
 #include "codecs/numbers.h"
+#include "src/side.h"
 #include "src/workers.h"
 
 #include <stdio.h>
@@ -26,7 +27,7 @@ txs_status txs_conveyor_open(txs_conveyor *conveyor, size_t records, size_t reco
     /* Chunks begin on whole words, so that random records do not depend on where they are cut. */
     const size_t step = txs_min(CHUNK_BYTES / record_size / 8 * 8, records);
     const size_t workers = txs_min(txs_workers_for(records * record_size), MOST_WORKERS);
-    *conveyor = (txs_conveyor){records, record_size, step, (unsigned)workers, {0}};
+    *conveyor = (txs_conveyor){records, record_size, step, (unsigned)workers, device, {0}};
     return txs_block_create(device, TXS_BLOCK_PINNED,
                             workers * txs_round_up(step * record_size, PAGE), NULL,
                             &conveyor->buffers);
@@ -81,9 +82,13 @@ static txs_status work(void *shared, unsigned worker) {
     run *r = shared;
     const txs_block *buffers = &r->conveyor->buffers;
     const size_t room = buffers->size / r->conveyor->workers;
-    txs_chunk chunk = {.bytes = memset((unsigned char *)buffers->data + worker * room, 0, room)};
-    while (take(r, &chunk)) carry(r, chunk);
-    return TXS_OK;
+    txs_side_stream side;
+    const txs_status status = txs_side_open(r->conveyor->device, &side);
+    txs_chunk chunk = {.bytes = memset((unsigned char *)buffers->data + worker * room, 0, room),
+                       .stream = side.stream};
+    while (status == TXS_OK && take(r, &chunk)) carry(r, chunk);
+    txs_side_close(&side);
+    return status;
 }
 
 txs_status txs_conveyor_run(const txs_conveyor *conveyor, const txs_stage *stages, void *context) {

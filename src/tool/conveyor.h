@@ -9,11 +9,13 @@
 typedef struct txs_chunk {
     unsigned char *bytes;
     size_t first, count, size;
+    txs_stream stream; /* its thread's own */
 } txs_chunk;
 
 typedef struct txs_conveyor {
     size_t records, record_size, step;
     unsigned workers;
+    int device;
     txs_block buffers; /* a chunk for each worker, which the device reaches with no further copy */
 } txs_conveyor;
 

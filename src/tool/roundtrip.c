@@ -23,7 +23,7 @@ typedef struct trip {
 /* ---- Stages ---- */
 
 static txs_transfer part_for(txs_chunk chunk) {
-    return (txs_transfer){.part = txs_part_range(chunk.first, chunk.count)};
+    return (txs_transfer){.part = txs_part_range(chunk.first, chunk.count), .stream = chunk.stream};
 }
 
 /* Unlike txs_buffer_digest, this neither plans the record again nor waits for the GPU. */
@@ -54,10 +54,12 @@ static txs_status upload(trip *t, txs_chunk chunk) {
     txs_status status = txs_store_upload(t->store, chunk.bytes, chunk.size, &part);
     /* A stream cannot be read again to find a bad record. */
     if (status == TXS_OK && t->input.is_stream) status = verify(t, chunk);
-    /* Rounding refuses the same value as the upload, and says what to do about it. */
-    if (status == TXS_OK || status == TXS_ERROR_VALUE) TXS_TRY(txs_encoded_round(encoded, chunk));
+    /* The store may report another thread's value. Rounding refuses this chunk's own, and says what
+     * to do about it. */
+    if (status != TXS_ERROR_VALUE) TXS_TRY(status);
+    TXS_TRY(txs_encoded_round(encoded, chunk));
     t->expected += encoded->count ? digest_of(t, &t->values, chunk) : digest;
-    return status;
+    return TXS_OK;
 }
 
 /* A chunk that is still being read is a later one, so this failure is the one that is reported. */
