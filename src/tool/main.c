@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <locale.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -69,6 +70,7 @@ int main(int argc, char **argv) {
         [TXS_ERROR_INDEX] = 2,  [TXS_ERROR_VALUE] = 2,    [TXS_ERROR_MEMORY] = 3,
         [TXS_ERROR_DEVICE] = 3, [TXS_ERROR_FILE] = 3};
     signal(SIGXFSZ, SIG_IGN); /* the write fails instead, and is cleaned up after */
+    setlocale(LC_CTYPE, "C.UTF-8");
     plug_closed_streams();
 
     txs_options options;

@@ -187,10 +187,20 @@ void txs_show_plan(const txs_subject *subject, FILE *out) {
               out);
 }
 
+/* JSON must be UTF-8, so a byte that is not is escaped. */
 void txs_show_json_string(const char *text, FILE *out) {
     fputc('"', out);
-    for (const unsigned char *c = (const unsigned char *)text; *c; c++)
-        fprintf(out, *c < ' ' || *c == '"' || *c == '\\' ? "\\u%04x" : "%c", *c);
+    while (*text) {
+        const unsigned char first = (unsigned char)*text;
+        const int length = mblen(text, MB_CUR_MAX);
+        if (length < 1 || first < ' ' || first == '"' || first == '\\') {
+            fprintf(out, "\\u%04x", first);
+            text++;
+        } else {
+            fwrite(text, 1, (size_t)length, out);
+            text += length;
+        }
+    }
     fputc('"', out);
 }
 

@@ -40,6 +40,18 @@ START_TEST(info_shows_what_a_file_holds) {
 }
 END_TEST
 
+START_TEST(json_is_utf_8_whatever_a_file_holds) {
+    static const txs_member x = {.name = "x", .kind = TXS_FLOAT, .size = 4};
+    static const txs_schema schema = {.size = 4, .align = 4, .members = &x, .member_count = 1};
+    const txs_attribute who = {"who", TXS_ATTRIBUTE_TEXT, .text = "\u00e9 \xE9 \xF0\x9F"};
+    txs_store *store = random_store(&schema, txs_shape_list(1), 1);
+    ASSERT_OK(save_one(store, &(txs_save_options){.attributes = &who, .attribute_count = 1}));
+    txs_store_destroy(store);
+    expect_words(expect_success(TOOL("info", FILE_NAME, "--json")).out,
+                 "\"\u00e9 \\u00e9 \\u00f0\\u009f\"");
+}
+END_TEST
+
 static void expect_damage(const char *words) {
     expect_failure(TOOL("verify", FILE_NAME), 1, words);
     const outcome result = TOOL("verify", FILE_NAME, "--json");
@@ -114,6 +126,7 @@ void add_command_tests(Suite *suite) {
     tcase_add_test(tests, a_saved_roundtrip_verifies_with_no_header);
     if (runner_on_gpu()) return;
     tcase_add_test(tests, info_shows_what_a_file_holds);
+    tcase_add_test(tests, json_is_utf_8_whatever_a_file_holds);
     tcase_add_test(tests, exit_statuses_tell_damage_from_misuse);
     tcase_add_test(tests, progress_shows_on_a_terminal);
     tcase_add_test(tests, an_interrupted_save_leaves_no_draft);
