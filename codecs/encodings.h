@@ -15,11 +15,15 @@ TXS_PRIVATE bool txs_field_format(const txs_field *field, txs_format *format);
 txs_status txs_encodings_parse(const txs_fields *fields, const bool *stored, const char *text,
                                txs_encoding **encodings, const txs_encoding **encoded);
 
+/* Whether both are there, and give each code the same value. */
+static inline bool txs_encodings_agree(const txs_encoding *a, const txs_encoding *b) {
+    return a && b && a->code == b->code && a->low == b->low && a->high == b->high;
+}
+
 /* "f16", "unorm32"... */
 const char *txs_format_name(txs_format format);
 
-/* A value that fits comes back within the larger of `absolute` and `relative` times its magnitude.
- */
+/* A value that fits comes back within `absolute`, or `relative` times its magnitude if greater. */
 typedef struct txs_accuracy {
     double least, most; /* the values that fit */
     double absolute, relative;

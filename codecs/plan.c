@@ -60,8 +60,7 @@ static txs_status apply_encodings(const planner *p, const char *encode) {
     return plan->packed_size ? TXS_OK : TXS_REFUSE("the record has no members left to store");
 }
 
-/* Cuts a field's unclaimed bytes into atoms of at most `largest`, aligned from the field's start.
- */
+/* Cuts a field's unclaimed bytes into atoms of at most `largest`, aligned from its start. */
 static void add_atoms(planner *p, const txs_field *field, size_t largest, txs_channels channels) {
     unsigned char *unclaimed = p->bits + field->offset;
     for (size_t at = 0; at < field->size; at++) {

@@ -29,10 +29,8 @@ static void add_code(txs_route *route, txs_move code) {
 
 /* The encoding of the scalar at a byte, unless `other` is a plan with the same one. */
 static const txs_encoding *conversion_at(const txs_plan *plan, const txs_plan *other, size_t byte) {
-    const txs_encoding *ours = plan->encoded[byte], *theirs = other ? other->encoded[byte] : NULL;
-    const bool alike = ours && theirs && ours->code == theirs->code && ours->low == theirs->low &&
-                       ours->high == theirs->high;
-    return alike ? NULL : ours;
+    const txs_encoding *ours = plan->encoded[byte];
+    return other && txs_encodings_agree(ours, other->encoded[byte]) ? NULL : ours;
 }
 
 static void add_packed_byte(txs_selection *s, size_t plane, size_t offset, unsigned char bits) {

@@ -222,10 +222,6 @@ unsigned char txs_field_bits(const txs_field *field, size_t byte) {
     return (unsigned char)((1U << high) - (1U << low));
 }
 
-static bool is_within(const char *path, const char *name, size_t length) {
-    return strncmp(path, name, length) == 0 && strchr(".[", path[length]);
-}
-
 txs_status txs_fields_choose(const txs_fields *fields, const char *paths, size_t length,
                              bool *chosen) {
     for (const char *end = paths + length; paths <= end; paths++) {
@@ -238,7 +234,7 @@ txs_status txs_fields_choose(const txs_fields *fields, const char *paths, size_t
         bool found = false;
         for (size_t i = 0; name_length && i < fields->count;) {
             const txs_field *field = &fields->items[i];
-            if (is_within(field->path, name, name_length)) {
+            if (txs_path_is_within(field->path, name, name_length)) {
                 found = true;
                 if (!chosen[i]) memset(chosen + i, true, field->end - i);
             } else if (strncmp(name, field->path, txs_min(strlen(field->path), name_length)) == 0) {

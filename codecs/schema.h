@@ -4,10 +4,16 @@
 
 #include "codecs/private.h"
 
+#include <string.h>
 #include <texelstore.h>
 
 static inline bool txs_kind_is_compound(txs_kind kind) {
     return kind == TXS_STRUCT || kind == TXS_UNION;
+}
+
+/* Whether a path is, or is inside, the one in the first `length` bytes of `name`. */
+static inline bool txs_path_is_within(const char *path, const char *name, size_t length) {
+    return strncmp(path, name, length) == 0 && strchr(".[", path[length]);
 }
 
 /* A member, a nested member or an array element. An array is a field, and so is each element. */

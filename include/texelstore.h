@@ -102,8 +102,7 @@ typedef struct txs_schema {
     const char *omit;   /* members to leave out, as "scratch,links.next"; or NULL */
     const char *groups; /* members to keep together, as "x,y,z;vx,vy,vz"; or NULL */
     txs_access access;
-    const char
-        *encode; /* shorter codes for floats, as "pos=unorm32:0:40,vel=f16:saturate"; or NULL */
+    const char *encode; /* codes for floats, as "pos=unorm32:0:40,vel=f16:saturate"; or NULL */
     const char *filter; /* members for hardware filtering, grouped as in `groups`; or NULL */
 } txs_schema;
 

@@ -28,13 +28,8 @@ txs_status txs_file_fail(const char *verb, const char *path) {
                     strerror(errno));
 }
 
-static const char *base_name(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 static const char *folder_name(const char *path, char folder[PATH_MAX]) {
-    (void)snprintf(folder, PATH_MAX, "%.*s.", (int)(base_name(path) - path), path);
+    (void)snprintf(folder, PATH_MAX, "%.*s.", (int)(basename(path) - path), path);
     return folder;
 }
 
@@ -48,8 +43,8 @@ static bool join(const char *folder, const char *name, char path[PATH_MAX]) {
 static bool resolve_new(const char *path, char target[PATH_MAX]) {
     char folder[PATH_MAX], resolved[PATH_MAX], next[PATH_MAX];
     for (int links = 0; links <= MOST_LINKS; links++, path = next) {
-        if (!*base_name(path) || !realpath(folder_name(path, folder), resolved) ||
-            !join(resolved, base_name(path), target))
+        if (!*basename(path) || !realpath(folder_name(path, folder), resolved) ||
+            !join(resolved, basename(path), target))
             return false;
         char link[PATH_MAX] = "";
         if (readlink(target, link, sizeof link - 1) < 0) return errno == ENOENT || errno == EINVAL;
@@ -60,7 +55,7 @@ static bool resolve_new(const char *path, char target[PATH_MAX]) {
 }
 
 static bool create(txs_draft *draft, mode_t mode) {
-    const char *base = base_name(draft->target);
+    const char *base = basename(draft->target);
     uint64_t unique = 0;
     if (getentropy(&unique, sizeof unique) != 0) return false;
     errno = ENAMETOOLONG;
@@ -108,7 +103,7 @@ void txs_draft_sweep(const txs_draft *draft) {
     char name[PATH_MAX];
     DIR *folder = opendir(folder_name(draft->name, name));
     if (!folder) return;
-    const char *own = base_name(draft->name);
+    const char *own = basename(draft->name);
     for (const struct dirent *entry = NULL; (entry = readdir(folder));)
         if (strncmp(entry->d_name, own, strlen(own) - RANDOM_DIGITS) == 0 &&
             strcmp(entry->d_name, own) != 0)

@@ -20,7 +20,7 @@ const char *const txs_text_names[TXS_TEXTS] = {"type", "omit", "groups", "encode
 static const char *or_empty(const char *text) { return text ? text : ""; }
 
 static size_t inner_count(const txs_member *member) {
-    return member->kind == TXS_STRUCT || member->kind == TXS_UNION ? member->member_count : 0;
+    return txs_kind_is_compound(member->kind) ? member->member_count : 0;
 }
 
 static void measure(const txs_member *member, txs_entry *entry) {

@@ -49,7 +49,7 @@ static bool is_listed(const char *list, const char *path) {
     while (list && *(list += strspn(list, ", "))) {
         const size_t length = strcspn(list, ", ");
         if (length == 1 && *list == '*') return true;
-        if (strncmp(path, list, length) == 0 && strchr(".[", path[length])) return true;
+        if (txs_path_is_within(path, list, length)) return true;
         list += length;
     }
     return false;

@@ -57,8 +57,7 @@ static bool holds(span outer, span inner) {
 }
 
 bool txs_scalar_same_bits(const txs_scalar *from, const txs_scalar *to) {
-    const txs_encoding *a = from->encoding, *b = to->encoding;
-    if (a || b) return a && b && a->code == b->code && a->low == b->low && a->high == b->high;
+    if (from->encoding || to->encoding) return txs_encodings_agree(from->encoding, to->encoding);
     if (from->field->kind != to->field->kind) return false;
     if (from->field->bit_count || to->field->bit_count)
         return from->field->bit_count == to->field->bit_count;
