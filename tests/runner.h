@@ -24,6 +24,7 @@ TCase *runner_case(Suite *suite, const char *name);
  *   huge      millions of records
  *   provokes  CUDA calls fail on purpose
  *   holds     a stream is held up, which would hang a tool that runs launches one at a time
+ *   traced    the test listens to NVTX, which the tool takes over
  *   long      too much work for racecheck alone
  * This is for a single such test, in a case that is not left out. */
 bool runner_leaves_out(const char *tag);

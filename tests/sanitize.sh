@@ -12,7 +12,7 @@ export srcdir="$top" abs_top_srcdir="$top" abs_top_builddir="$PWD" CC="${CC:-cc}
 export TEXELSTORE_TEST_CASES="${TEXELSTORE_TEST_CASES:-12}"
 
 # tests/runner.h explains the tags.
-CK_EXCLUDE_TAGS="huge provokes holds"
+CK_EXCLUDE_TAGS="huge provokes holds traced"
 [ "$tool" != racecheck ] || CK_EXCLUDE_TAGS="$CK_EXCLUDE_TAGS long"
 export CK_EXCLUDE_TAGS
 
@@ -23,10 +23,12 @@ CK_RUN_CASE=none "$program" >/dev/null || status=$?
 
 log=$program.$tool.log
 status=0
+# When threads launch at once, CUDA 13.0's memcheck now and then prints garbled records, and its
+# initcheck faults. Blocking launches avoid both.
 "${COMPUTE_SANITIZER:-compute-sanitizer}" --tool "$tool" --target-processes all \
-    --error-exitcode 1 "$program" >"$log" 2>&1 || status=$?
-# A warning leaves the exit status alone, and so does a report from a child process.
-if [ $status -eq 0 ] && ! grep -Eq '^=+ .* SUMMARY: [1-9]' "$log"; then
+    --force-blocking-launches --error-exitcode 1 "$program" >"$log" 2>&1 || status=$?
+# A warning leaves the exit status alone. So does a report from a child process, or a garbled one.
+if [ $status -eq 0 ] && ! grep -Eq '^=+ (.* SUMMARY: [1-9]|Error)' "$log"; then
     echo "PASS: $tool $program"
 else
     grep -v ':P:' "$log" | head -n 100

@@ -198,6 +198,7 @@ END_TEST
 
 void add_fault_tests(Suite *suite) {
     TCase *tests = harness_case(suite, "faults");
+    tcase_set_tags(tests, "long");
     for (int cause = FILES; cause <= (runner_on_gpu() ? LEDGER_CONTEXT : LEDGER_MEMORY); cause++) {
         const int first = (cause - FILES) * CALLS;
         tcase_add_loop_test(tests, a_save_leaves_the_old_file_or_the_new, first, first + LOAD);

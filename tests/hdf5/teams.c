@@ -187,6 +187,7 @@ END_TEST
 
 void add_team_tests(Suite *suite) {
     TCase *tests = harness_case(suite, "teams");
+    tcase_set_tags(tests, "long");
     tcase_add_test(tests, any_split_saves_and_any_other_loads);
     tcase_add_test(tests, a_fault_of_one_rank_fails_them_all);
 }

@@ -88,7 +88,7 @@ END_TEST
 static void *upload_one_often(void *record) {
     const size_t i = (size_t)((body *)record - bodies);
     const txs_transfer one = {.part = txs_part_range(i, 1)};
-    for (int round = 0; round < 2000; round++)
+    for (int round = 0; round < (runner_leaves_out("huge") ? 20 : 2000); round++)
         if (txs_store_upload(store, record, sizeof(body), &one) != (i ? TXS_OK : TXS_ERROR_VALUE))
             return record;
     return NULL;

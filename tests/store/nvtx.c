@@ -85,7 +85,9 @@ START_TEST(each_call_is_one_range_with_its_name) {
 END_TEST
 
 void add_nvtx_tests(Suite *suite) {
-    tcase_add_test(suite_case(suite, "NVTX", false), each_call_is_one_range_with_its_name);
+    TCase *tests = suite_case(suite, "NVTX", false);
+    tcase_set_tags(tests, "traced");
+    tcase_add_test(tests, each_call_is_one_range_with_its_name);
 }
 #else /* conda has NVTX in a package of its own, and the library does without */
 void add_nvtx_tests(Suite *suite) { (void)suite; }
