@@ -45,11 +45,10 @@ DEVICE bool convert_run(txs_encoding e, const txs_conversion *run, const held_re
     return fit;
 }
 
-DEVICE bool convert_window(const txs_copy_args *a, const held_records *held, bool encode,
-                           kernel_form form) {
-    const txs_conversion *runs = ((const txs_coded_args *)a)->conversions;
+DEVICE bool convert_window(const txs_window *w, const txs_conversion *runs,
+                           const held_records *held, bool encode, kernel_form form) {
     bool fit = true;
-    ROLLED (uint32_t n = 0; n < a->window.conversions[1]; n++) {
+    ROLLED (uint32_t n = 0; n < w->conversions[1]; n++) {
         txs_encoding e = runs[n].encoding;
         if (form.grain == 4) {
             TXS_WITH_FORMATS(e, fit &= convert_run(e, &runs[n], held, encode, form))

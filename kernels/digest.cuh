@@ -24,11 +24,12 @@ DEVICE void encode_window(const txs_digest_args *a, const txs_window *w, const h
 }
 
 /* Loads each window and hashes its stripes. Returns where the tail begins in the last window. */
-DEVICE uint32_t hash_stripes(const txs_digest_args *a, const held_records *held, uint64_t *hash,
-                             kernel_form form) {
-    uint64_t lanes[TXS_LOADS][4];
+DEVICE uint32_t hash_stripes(const txs_digest_args *a, uint32_t pane, const held_records *held,
+                             uint64_t *hash, kernel_form form) {
+    uint64_t lanes[TXS_MOST_GRIP][4];
     EACH_HELD (r) xxh_start_lanes(lanes[r], hash[r]);
-    const piece_ref near = {a->pieces, a->lacings}, far = {a->far_pieces, a->far_lacings};
+    const piece_ref near = {a->pieces, a->lacings},
+                    far = {a->far_pieces + pane * a->pane_pieces, a->far_lacings};
     uint32_t at = 0;
     ROLLED (uint32_t n = 0; n < a->window_count; n++) {
         const txs_window *w = form.grip == 1 ? &a->far_windows[n] : &a->windows[n];
@@ -47,15 +48,15 @@ DEVICE uint32_t hash_stripes(const txs_digest_args *a, const held_records *held,
 
 /* Turns the held records' seeds into their hashes. A thread holds TXS_LOADS records only if they
  * are shorter than a stripe, and 2 only if they are not. */
-DEVICE void hash_records(const txs_digest_args *a, const held_records *held, uint64_t *hash,
-                         kernel_form form) {
+DEVICE void hash_records(const txs_digest_args *a, uint32_t pane, const held_records *held,
+                         uint64_t *hash, kernel_form form) {
     const uint32_t *image = held->image;
     uint32_t at = 0;
     if (form.grip == TXS_LOADS) {
         load_window(a->windows, {a->pieces, a->lacings}, held, form);
         EACH_HELD (r) hash[r] = xxh_start_short(hash[r]);
     } else {
-        at = hash_stripes(a, held, hash, form);
+        at = hash_stripes(a, pane, held, hash, form);
     }
     EACH_HELD (r) hash[r] += a->size;
 
@@ -71,22 +72,25 @@ DEVICE void hash_records(const txs_digest_args *a, const held_records *held, uin
     EACH_HELD (r) hash[r] = xxh_finish(hash[r]);
 }
 
-DEVICE void add_up(unsigned long long *total, unsigned long long sum) {
+DEVICE void add_up(const txs_digest_args *a, unsigned long long sum) {
     __shared__ unsigned long long warp_sums[TXS_BLOCK / 32];
     sum = warp_sum(sum);
     if (threadIdx.x % 32 == 0) warp_sums[threadIdx.x / 32] = sum;
     __syncthreads();
     if (threadIdx.x) return;
     UNROLLED (int warp = 1; warp < TXS_BLOCK / 32; warp++) sum += warp_sums[warp];
-    atomicAdd(total, sum);
+    if (a->sums)
+        a->sums[(blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x] = sum;
+    else
+        atomicAdd(a->total, sum);
 }
 
 DEVICE void digest_tile(const txs_digest_args *a, kernel_form form) {
-    const block_tile tile = find_tile(&a->tiling);
+    const block_tile tile = find_tile(&a->tiling, form.source, form.grip == 1);
     const thread_slot s = find_slot(&a->tiling, &tile, form.source, threadIdx.x);
     const uint32_t turn_bits = a->tiling.turn_bits;
-    size_t index = index_of(&a->reporting, &tile, &s);
-    uint64_t seed = index * a->seed_step, address = tile.address;
+    size_t index = index_of(&a->reporting, &tile, &s) + tile.pane * a->pane_records;
+    uint64_t seed = index * a->seed_step, address = tile.address + tile.pane * a->pane_pitch;
     UNROLLED (int axis = 0; axis < 3; axis++) address += s.at[axis] * a->tiling.pitch[axis];
     held_records held;
     held.alignment = a->alignment;
@@ -96,7 +100,7 @@ DEVICE void digest_tile(const txs_digest_args *a, kernel_form form) {
     uint64_t sum = 0;
     ROLLED (uint32_t turn = 0; turn < 1U << (a->tiling.tile_bits[0] - turn_bits);
             turn += form.grip) {
-        uint64_t hash[TXS_LOADS];
+        uint64_t hash[TXS_MOST_GRIP];
         bool any = false;
         EACH_HELD (r) {
             held.cell[r] = cell_in_turn(&s, turn + r);
@@ -110,10 +114,10 @@ DEVICE void digest_tile(const txs_digest_args *a, kernel_form form) {
         }
 
         if (!__any_sync(~0U, any)) continue;
-        hash_records(a, &held, hash, form);
+        hash_records(a, tile.pane, &held, hash, form);
         EACH_HELD (r) sum += held.cell[r].valid ? hash[r] : 0;
     }
-    add_up(a->sum, sum);
+    add_up(a, sum);
 }
 
 #endif

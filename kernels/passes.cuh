@@ -93,7 +93,7 @@ DEVICE void mirror_pass(const txs_pass *p, bool wide, int row, const txs_cell *t
 /* Two rows of a stack share a sector. So there two lanes share their records, and each takes one
  * row of a pair. Past an odd stack's end, both take its last. */
 DEVICE void mirror_between(const txs_mirror_args *a, int target, int source) {
-    const block_tile tile = find_tile(&a->tiling);
+    const block_tile tile = find_tile(&a->tiling, target, false);
     const uint32_t n = threadIdx.x, partner = a->paired ? 4 : 0;
     txs_cell to[TXS_COPY_GRIP], from[TXS_COPY_GRIP];
     UNROLLED (int r = 0; r < TXS_COPY_GRIP; r++) {

@@ -6,11 +6,11 @@
 
 /* The records that a thread is working on. Only the first `grip` entries are used. */
 typedef struct held_records {
-    txs_cell cell[TXS_LOADS];
-    uint32_t image[TXS_LOADS];   /* in shared memory */
-    uint64_t address[TXS_LOADS]; /* when the source is a buffer, */
-    size_t index;                /* of the last of them in the whole, */
-    uint32_t alignment;          /* and what the records are aligned to */
+    txs_cell cell[TXS_MOST_GRIP];
+    uint32_t image[TXS_MOST_GRIP];   /* in shared memory */
+    uint64_t address[TXS_MOST_GRIP]; /* when the source is a buffer, */
+    size_t index;                    /* of the last of them in the whole, */
+    uint32_t alignment;              /* and what the records are aligned to */
 } held_records;
 
 /* A piece and its lacing; or tables of them. */
@@ -33,7 +33,7 @@ DEVICE piece_ref piece_at(piece_ref table, uint32_t n) {
     UNROLLED (int c = 0; (c) < 4; (c) += 2)                                                        \
         if (4 * (c) < width)
 #define EACH_HELD(r)                                                                               \
-    UNROLLED (int r = 0; (r) < TXS_LOADS; r++)                                                     \
+    UNROLLED (int r = 0; (r) < TXS_MOST_GRIP; r++)                                                 \
         if ((r) < form.grip)
 #define EACH_PIECE(kind, n)                                                                        \
     UNROLLED (int kind = 0; (kind) < TXS_WIDTHS; kind++)                                           \
@@ -150,7 +150,7 @@ DEVICE void load_window(const txs_window *w, piece_ref pieces, const held_record
     uint32_t next[TXS_WIDTHS];
     UNROLLED (int kind = 0; kind < TXS_WIDTHS; kind++) next[kind] = w->bounds[kind];
     for (bool more = true; more;) {
-        uint32_t texels[TXS_WIDTHS][TXS_LOADS][4];
+        uint32_t texels[TXS_WIDTHS][TXS_MOST_GRIP][4];
         EACH_PIECE (kind, n)
             load_piece(&texels[kind][n * form.grip], piece_at(pieces, next[kind] + n),
                        width_of(kind), held, form);
@@ -234,7 +234,7 @@ DEVICE txs_cell cell_of_lane(txs_cell cell, int lane) {
 /* Two rows of a stack share a sector, and storing half a sector costs as much as a whole one. So
  * two lanes swap a texel, and then store one record's pair together, and then the other's. */
 DEVICE void store_pair(piece_ref pieces, const held_records *held, kernel_form form) {
-    uint32_t upper[TXS_LOADS][4], lower[TXS_LOADS][4];
+    uint32_t upper[TXS_MOST_GRIP][4], lower[TXS_MOST_GRIP][4];
     gather_piece(upper, piece_at(pieces, 0), TXS_CHUNK, held, form);
     gather_piece(lower, piece_at(pieces, 1), TXS_CHUNK, held, form);
     const bool odd = threadIdx.x & 4;
@@ -259,13 +259,14 @@ DEVICE void store_window(const txs_window *w, piece_ref pieces, const held_recor
                          kernel_form form) {
     UNROLLED (int kind = 0; kind < TXS_WIDTHS; kind++) {
         const int width = width_of(kind);
+        if (!batch_of(kind, form)) continue;
         ROLLED (uint32_t n = w->bounds[kind]; n < w->bounds[(kind) + 1]; n++) {
             const piece_ref piece = piece_at(pieces, n);
             if (kind == 0 && form.grip < TXS_LOADS && piece.head->paired) {
                 store_pair(piece_at(pieces, n++), held, form);
                 continue;
             }
-            uint32_t texel[TXS_LOADS][4];
+            uint32_t texel[TXS_MOST_GRIP][4];
             gather_piece(texel, piece, width, held, form);
             if (piece.head->owned == (1U << width) - 1) {
                 EACH_HELD (r)

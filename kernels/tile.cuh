@@ -21,6 +21,7 @@ typedef struct block_tile {
     uint64_t origin[3];
     uint32_t low[3], high[3]; /* the part of the tile that is in the box */
     uint64_t address;         /* of its origin, in the buffer */
+    uint32_t pane;
 } block_tile;
 
 typedef struct thread_slot {
@@ -43,19 +44,26 @@ DEVICE unsigned long long warp_sum(unsigned long long term) {
     return term;
 }
 
-DEVICE block_tile find_tile(const txs_tiling *t) {
-    const uint32_t block[3] = {blockIdx.x, blockIdx.y, blockIdx.z};
-    const uint32_t blocks[3] = {gridDim.x, gridDim.y, gridDim.z};
+/* Dividing would take the pane, and so every table's address, out of the uniform registers. */
+DEVICE block_tile find_tile(const txs_tiling *t, int source, bool has_panes) {
+    uint32_t block[3] = {blockIdx.x, blockIdx.y, blockIdx.z};
     block_tile tile;
+    if (has_panes) block[0] = (uint32_t)(blockIdx.x * t->pane_inverse >> TXS_INVERSE_BITS);
+    tile.pane = has_panes ? blockIdx.x - block[0] * t->panes : 0;
+    if (source == TXS_SURFACE_3D) {
+        block[2] = block[2] << t->deep_bits | low_bits(block[0], t->deep_bits);
+        block[0] >>= t->deep_bits;
+    }
     tile.address = t->address;
     UNROLLED (int a = 0; a < 3; a++) {
         const uint32_t bits = t->tile_bits[a];
         tile.origin[a] = ((t->first[a] >> bits) + block[a]) << bits;
         tile.low[a] = block[a] ? 0 : low_bits((uint32_t)t->first[a], bits);
         tile.high[a] =
-            block[a] + 1 < blocks[a] ? 1U << bits : low_bits((uint32_t)t->end[a] - 1, bits) + 1;
+            block[a] + 1 < t->tiles[a] ? 1U << bits : low_bits((uint32_t)t->end[a] - 1, bits) + 1;
         tile.address += tile.origin[a] * t->pitch[a];
     }
+    if (source == TXS_SURFACE_3D && block[2] >= t->tiles[2]) tile.high[2] = 0;
     return tile;
 }
 

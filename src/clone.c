@@ -5,11 +5,6 @@
 
 #include <inttypes.h>
 
-static txs_status fill_clone(txs_store *clone, const txs_store *store, txs_stream stream) {
-    return txs_records_copy(clone, store, (txs_part){.kind = 0}, (txs_transfer){.stream = stream},
-                            "no clone was made");
-}
-
 txs_status txs_store_clone(const txs_store *store, const txs_schema *schema, int device,
                            txs_stream stream, txs_store **clone) {
     TXS_RANGE;
@@ -17,8 +12,9 @@ txs_status txs_store_clone(const txs_store *store, const txs_schema *schema, int
     *clone = NULL;
     TXS_TRY(txs_store_check(store));
     TXS_TRY(txs_capture_refuse(store, stream, "allocates"));
-    TXS_TRY(txs_store_create(schema ? schema : store->schema, store->shape, device, clone));
-    const txs_status status = fill_clone(*clone, store, stream);
+    const txs_start start = schema && store->plan.omits ? TXS_ZEROS : TXS_ANY_BITS;
+    TXS_TRY(txs_store_make(schema ? schema : store->schema, store->shape, device, start, clone));
+    const txs_status status = txs_clone_fill(*clone, store, stream);
     if (status != TXS_OK) {
         txs_store_free(*clone);
         *clone = NULL;
@@ -38,7 +34,7 @@ static txs_status digest_whole(const txs_store *store, txs_stream stream, uint64
 static txs_status copy_verified(txs_store *moved, const txs_store *store, txs_stream stream) {
     uint64_t sent = 0, arrived = 0;
     TXS_TRY(digest_whole(store, stream, &sent));
-    TXS_TRY(fill_clone(moved, store, stream));
+    TXS_TRY(txs_clone_fill(moved, store, stream));
     TXS_TRY(digest_whole(moved, stream, &arrived));
     if (sent == arrived) return TXS_OK;
     return TXS_FAIL(TXS_ERROR_MISMATCH,
@@ -54,7 +50,7 @@ static txs_status move_to(txs_store *store, int device, txs_stream stream) {
     TXS_TRY(txs_faults_collect(store, stream));
     if (device == TXS_DEVICE_HOST) txs_cuda_trim(store);
     txs_store spare = *store;
-    txs_status status = txs_store_open(&spare, device);
+    txs_status status = txs_store_open(&spare, device, TXS_ANY_BITS);
     if (status == TXS_OK) status = copy_verified(&spare, store, stream);
     if (status == TXS_OK) {
         spare.home = store->home;

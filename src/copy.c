@@ -3,6 +3,7 @@
 #include "codecs/numbers.h"
 #include "src/call.h"
 #include "src/cuda/cuda.h"
+#include "src/cuda/tiling.h"
 #include "src/host/host.h"
 
 enum { CHUNK_BYTES = 64 << 20 };
@@ -43,13 +44,21 @@ static bool are_in_reach(const end *to, const end *from) {
             (to->job.shape.rank == 3) == (from->job.shape.rank == 3));
 }
 
+/* Unlike a transfer's kernels, the one that copies texels takes one layer of a 3D grid at a time.
+ */
+static bool takes_many_launches(const end *to, const end *from, const txs_region *box) {
+    return !on_host(to) && !on_host(from) &&
+           txs_tiling_has_small_layers(to->job.shape.rank, box, to->store->plan.stored_size);
+}
+
 static bool can_copy_texels(const end *to, const end *from) {
     const txs_regions *a = &to->job.regions, *b = &from->job.regions;
     bool can = to->store->plan.fingerprint == from->store->plan.fingerprint &&
                !txs_job_is_indexed(&to->job) && !txs_job_is_indexed(&from->job) &&
                are_in_reach(to, from) && a->count == b->count && !may_overlap(to, from);
     for (size_t n = 0; can && n < a->count; n++)
-        can = !memcmp(a->items[n].extent, b->items[n].extent, sizeof a->items->extent);
+        can = !memcmp(a->items[n].extent, b->items[n].extent, sizeof a->items->extent) &&
+              !takes_many_launches(to, from, &a->items[n]);
     return can;
 }
 
@@ -177,26 +186,30 @@ static txs_status prepare(end *to, end *from, txs_part part, txs_transfer given)
     return admit(to, from);
 }
 
-txs_status txs_records_copy(txs_store *to, const txs_store *from, txs_part part,
-                            txs_transfer transfer, const char *outcome) {
-    end target = {.store = to, .outcome = outcome}, source = {.store = from};
-    txs_status status = prepare(&target, &source, part, transfer);
-    if (status == TXS_OK && target.job.count)
-        status = !transfer.members && can_copy_texels(&target, &source)
-                     ? copy_texels(&target, &source)
-                     : copy_through_buffer(&target, &source);
-    source.job.begun &= from != to;
-    status = txs_job_end(to, &target.job, status);
-    return txs_job_end(from, &source.job, status);
+static txs_status copy(end *to, end *from, txs_part part, txs_transfer transfer) {
+    TXS_TRY(prepare(to, from, part, transfer));
+    if (!to->job.count) return TXS_OK;
+    return !transfer.members && can_copy_texels(to, from) ? copy_texels(to, from)
+                                                          : copy_through_buffer(to, from);
+}
+
+txs_status txs_clone_fill(txs_store *clone, const txs_store *store, txs_stream stream) {
+    end target = {.store = clone, .outcome = "no clone was made"}, source = {.store = store};
+    txs_status status =
+        copy(&target, &source, (txs_part){.kind = 0}, (txs_transfer){.stream = stream});
+    status = txs_job_end(clone, &target.job, status);
+    return txs_job_end(store, &source.job, status);
 }
 
 txs_status txs_store_copy(txs_store *to, const txs_store *from, txs_part part,
                           const txs_transfer *transfer) {
     TXS_RANGE;
-    const txs_transfer given = transfer ? *transfer : (txs_transfer){.async = false};
-    TXS_TRY(txs_records_copy(to, from, part, given, "the copy is complete, " TXS_NEAREST_CODES));
-    if (given.async) return TXS_OK;
-    const bool apart = to->device != TXS_DEVICE_HOST && from->device != to->device;
-    TXS_TRY(txs_faults_report(to, given.stream));
-    return from == to ? TXS_OK : txs_faults_report(from, apart ? NULL : given.stream);
+    end target = {.store = to, .outcome = "the copy is complete, " TXS_NEAREST_CODES},
+        source = {.store = from};
+    txs_status status =
+        copy(&target, &source, part, transfer ? *transfer : (txs_transfer){.async = false});
+    status = txs_job_finish(to, &target.job, status);
+    if (from != to) return txs_job_finish(from, &source.job, status);
+    txs_job_free(&source.job);
+    return status;
 }

@@ -107,7 +107,7 @@ txs_status txs_job_relay(const txs_store *store, const txs_job *job, txs_directi
     txs_store relay = *store;
     relay.shape = shape;
     relay.capacity = txs_shape_layer_records(shape);
-    txs_status status = txs_store_open(&relay, job->location.device);
+    txs_status status = txs_store_open(&relay, job->location.device, TXS_ANY_BITS);
     const bool opened = status == TXS_OK;
     if (opened) status = txs_capture_refuse(&relay, stream_for(job, &relay), "waits");
     for (size_t i = 0; i < job->regions.count && status == TXS_OK; i++) {

@@ -9,13 +9,13 @@
 
 #include <stdlib.h>
 
-txs_status txs_store_open(txs_store *store, int device) {
+txs_status txs_store_open(txs_store *store, int device, txs_start start) {
     store->rotation = store->memory = 0;
     store->device = store->home = device;
     store->backend = device == TXS_DEVICE_HOST ? &txs_host_backend : txs_cuda_backend;
     store->state = NULL;
     store->pending = calloc(1, sizeof *store->pending);
-    return store->pending ? store->backend->create(store) : TXS_NO_MEMORY("a store");
+    return store->pending ? store->backend->create(store, start) : TXS_NO_MEMORY("a store");
 }
 
 void txs_store_close(txs_store *store) {
@@ -29,7 +29,8 @@ void txs_store_count(txs_store *store, ptrdiff_t bytes) {
     txs_memory_count(store->device, bytes, 0);
 }
 
-static txs_status build(txs_store *store, const txs_schema *schema, txs_shape shape, int device) {
+static txs_status build(txs_store *store, const txs_schema *schema, txs_shape shape, int device,
+                        txs_start start) {
     TXS_TRY(txs_plan_create(schema, &store->plan));
     TXS_TRY(txs_schema_copy(schema, &store->schema, NULL));
     TXS_TRY(txs_selection_create(&store->plan, NULL, NULL, &store->whole));
@@ -37,7 +38,7 @@ static txs_status build(txs_store *store, const txs_schema *schema, txs_shape sh
     TXS_TRY(txs_device_resolve(&device));
     store->shape = shape;
     store->capacity = txs_shape_layer_records(shape);
-    return txs_store_open(store, device);
+    return txs_store_open(store, device, start);
 }
 
 void txs_store_free(txs_store *store) {
@@ -48,18 +49,23 @@ void txs_store_free(txs_store *store) {
     free(store);
 }
 
-txs_status txs_store_create(const txs_schema *schema, txs_shape shape, int device,
-                            txs_store **store) {
-    TXS_RANGE;
-    if (!store) return TXS_REFUSE("store is NULL");
+txs_status txs_store_make(const txs_schema *schema, txs_shape shape, int device, txs_start start,
+                          txs_store **store) {
     *store = calloc(1, sizeof **store);
     if (!*store) return TXS_NO_MEMORY("a store");
-    const txs_status status = build(*store, schema, shape, device);
+    const txs_status status = build(*store, schema, shape, device, start);
     if (status != TXS_OK) {
         txs_store_free(*store);
         *store = NULL;
     }
     return status;
+}
+
+txs_status txs_store_create(const txs_schema *schema, txs_shape shape, int device,
+                            txs_store **store) {
+    TXS_RANGE;
+    if (!store) return TXS_REFUSE("store is NULL");
+    return txs_store_make(schema, shape, device, TXS_ZEROS, store);
 }
 
 void txs_store_destroy(txs_store *store) {

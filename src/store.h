@@ -11,11 +11,14 @@ typedef enum txs_direction { TXS_UP, TXS_DOWN } txs_direction;
 /* What a job's indices must be: in range; also distinct; or also every record's. */
 typedef enum txs_index_rule { TXS_IN_RANGE, TXS_DISTINCT, TXS_AN_ORDER } txs_index_rule;
 
+/* What new planes hold. Those that are about to be written whole need not be zeroed. */
+typedef enum txs_start { TXS_ZEROS, TXS_ANY_BITS } txs_start;
+
 /* A job's buffer, indices and mask are ones that the back end can reach. */
 typedef struct txs_backend {
-    /* Sets `state` and zeroes the planes. After a failure, destroy frees what there is. Nothing may
-     * be queued for a store that is destroyed. */
-    txs_status (*create)(txs_store *store);
+    /* Sets `state`. After a failure, destroy frees what there is. Nothing may be queued for a store
+     * that is destroyed. */
+    txs_status (*create)(txs_store *store, txs_start start);
     void (*destroy)(txs_store *store);
     /* Gives a list another capacity, which is not below its count. */
     txs_status (*reallocate)(txs_store *store, size_t capacity, txs_stream stream);
@@ -57,7 +60,7 @@ struct txs_store {
 
 /* Gives a copy of a store's struct planes of its own, for its shape and capacity; and frees those
  * whatever the result. The plan stays the original's. */
-TXS_PRIVATE txs_status txs_store_open(txs_store *store, int device);
+TXS_PRIVATE txs_status txs_store_open(txs_store *store, int device, txs_start start);
 TXS_PRIVATE void txs_store_close(txs_store *store);
 
 static inline void txs_store_exchange(txs_store *a, txs_store *b) {
@@ -66,7 +69,10 @@ static inline void txs_store_exchange(txs_store *a, txs_store *b) {
     *b = first;
 }
 
-/* Destroys a store for which nothing is queued. */
+/* txs_store_create, with a choice of what the records are; and txs_store_destroy, for a store for
+ * which nothing is queued. */
+TXS_PRIVATE txs_status txs_store_make(const txs_schema *schema, txs_shape shape, int device,
+                                      txs_start start, txs_store **store);
 void txs_store_free(txs_store *store);
 
 static inline size_t txs_store_texel_bytes(const txs_store *store, size_t capacity) {
@@ -118,10 +124,9 @@ txs_status txs_job_finish(const txs_store *store, txs_job *job, txs_status statu
 /* A job's digest, which leaves pending faults as they are. */
 txs_status txs_job_digest(const txs_store *store, const txs_job *job, uint64_t *digest);
 
-/* txs_store_copy, which leaves pending faults as they are, and ends the message for a value that
- * does not fit with `outcome`. */
-txs_status txs_records_copy(txs_store *to, const txs_store *from, txs_part part,
-                            txs_transfer transfer, const char *outcome);
+/* Copies every record to a new store of the same shape, and waits. Pending faults stay as they are.
+ */
+txs_status txs_clone_fill(txs_store *clone, const txs_store *store, txs_stream stream);
 
 #define TXS_NEAREST_CODES "with the nearest code for each such value, and the lowest for a NaN"
 

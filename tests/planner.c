@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "codecs/numbers.h"
-#include "src/cuda/layout.h"
+#include "src/cuda/footprint.h"
 #include "tests/model.h"
 #include "tests/schemas.h"
 
@@ -224,14 +224,14 @@ START_TEST(folding_is_a_bijection_that_gives_a_warp_4_by_8_texels) {
     const size_t count = 1000 + 9001 * (size_t)(_i / 2), layers = 1 + (size_t)_i % 2;
     schema_array(&made, TXS_FLOAT, 4, 4);
     make_plan();
-    txs_layout layout;
-    ASSERT_OK(
-        txs_layout_choose(&plan, txs_shape_layered(txs_shape_list(count), layers), &gpu, &layout));
-    const txs_fold fold = layout.fold;
+    txs_footprint footprint;
+    ASSERT_OK(txs_footprint_choose(&plan, txs_shape_layered(txs_shape_list(count), layers), &gpu,
+                                   &footprint));
+    const txs_fold fold = footprint.fold;
     ck_assert_int_eq(fold.surface,
                      layers == 1 && count <= 32768 ? TXS_SURFACE_2D : TXS_SURFACE_LAYERED);
-    const size_t width = layout.extent[0], height = layout.extent[1];
-    const size_t cells = width * height * txs_max(layout.extent[2], 1);
+    const size_t width = footprint.extent[0], height = footprint.extent[1];
+    const size_t cells = width * height * txs_max(footprint.extent[2], 1);
     bool *seen = calloc(cells, sizeof *seen);
     size_t distinct = 0;
     for (size_t n = 0; n < layers * count; n++) {
@@ -257,15 +257,16 @@ START_TEST(a_list_of_any_length_lies_within_its_arrays) {
         const size_t layers = rng_one_in(&r, 3) ? rng_between(&r, 2, 100) : 1;
         const size_t bytes = rng_between(&r, 1, (size_t)1 << rng_between(&r, 0, 38));
         const size_t count = bytes / plan.stored_size / layers + 1;
-        txs_layout layout;
-        ASSERT_OK(txs_layout_choose(&plan, txs_shape_layered(txs_shape_list(count), layers), &gpu,
-                                    &layout));
-        const size_t extent[] = {layout.extent[0], layout.extent[1], txs_max(layout.extent[2], 1)};
-        const size_t *limit = layout.surface == TXS_SURFACE_2D ? gpu.max_2d : gpu.max_layered;
+        txs_footprint footprint;
+        ASSERT_OK(txs_footprint_choose(&plan, txs_shape_layered(txs_shape_list(count), layers),
+                                       &gpu, &footprint));
+        const size_t extent[] = {footprint.extent[0], footprint.extent[1],
+                                 txs_max(footprint.extent[2], 1)};
+        const size_t *limit = footprint.surface == TXS_SURFACE_2D ? gpu.max_2d : gpu.max_layered;
         EXPECT(extent[0] <= limit[0] && extent[1] * (size_t)plan.planes[0].rows <= limit[1] &&
                extent[2] <= 2048);
         for (size_t i = count - txs_min(count, 40); i < count; i++) {
-            const txs_cell cell = txs_fold_cell(layout.fold, i, layers - 1);
+            const txs_cell cell = txs_fold_cell(footprint.fold, i, layers - 1);
             EXPECT((size_t)cell.x < extent[0] && (size_t)cell.y < extent[1] &&
                    (size_t)cell.z < extent[2]);
         }

@@ -21,12 +21,12 @@ typedef struct txs_view_data {
 typedef struct txs_array {
     cudaArray_t array;
     uint64_t surface, texture;
-    txs_layout layout;
+    txs_footprint footprint;
 } txs_array;
 
 typedef struct txs_arrays {
     txs_gpu *gpu;
-    txs_layout layout;
+    txs_footprint footprint;
     txs_array *items;  /* for each plane of each set; empty where a plane begins no array */
     uint64_t *handles; /* a view's, for each set */
     txs_view_data *view_data;
@@ -38,13 +38,13 @@ typedef struct txs_arrays {
 static inline txs_arrays *txs_arrays_of(const txs_store *store) { return store->state; }
 
 static inline txs_placing txs_arrays_placing(const txs_store *store) {
-    return txs_tiling_place(&txs_arrays_of(store)->layout, store->shape, store->rotation);
+    return txs_tiling_place(&txs_arrays_of(store)->footprint, store->shape, store->rotation);
 }
 
 /* The handles of the set that holds a layer. */
 const uint64_t *txs_arrays_handles(const txs_store *store, size_t layer);
 
-txs_status txs_arrays_create(txs_store *store);
+txs_status txs_arrays_create(txs_store *store, txs_start start);
 void txs_arrays_destroy(txs_store *store);
 txs_status txs_arrays_reallocate(txs_store *store, size_t capacity, txs_stream stream);
 

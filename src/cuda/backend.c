@@ -1,5 +1,6 @@
 /* The CUDA back end's table, and its transfers, digests, views and waits. */
 #include "src/cuda/cuda.h"
+#include "src/cuda/digest.h"
 #include "src/cuda/moves.h"
 #include "src/cuda/staging.h"
 
@@ -15,9 +16,10 @@
 static bool is_texel_upload(const txs_store *store, const txs_job *job) {
     const txs_route *route = &job->selection.buffer_texels;
     return txs_staging_is_small(job) && store->shape.rank > 1 &&
-           txs_arrays_of(store)->layout.sets == 1 && !store->rotation && !txs_job_is_indexed(job) &&
-           job->regions.count == 1 && route->move_count == 1 && route->moves->size == route->size &&
-           !route->gaps && !route->coded && route->size == store->plan.stored_size;
+           txs_arrays_of(store)->footprint.sets == 1 && !store->rotation &&
+           !txs_job_is_indexed(job) && job->regions.count == 1 && route->move_count == 1 &&
+           route->moves->size == route->size && !route->gaps && !route->coded &&
+           route->size == store->plan.stored_size;
 }
 
 static txs_status upload_texels(const txs_store *store, const txs_region *box, txs_stream stream) {
@@ -103,14 +105,14 @@ static txs_status fill(const txs_store *store, const txs_job *job) {
 }
 
 static txs_status digest(const txs_store *store, const txs_job *job, uint64_t *result) {
-    RETURN_ON_GPU(store, txs_launch_digest(txs_arrays_of(store)->gpu, store, job, result));
+    RETURN_ON_GPU(store, txs_gpu_digest(txs_arrays_of(store)->gpu, store, job, result));
 }
 
 txs_status txs_cuda_digest_buffer(const txs_job *job, uint64_t *result) {
     txs_gpu *gpu = NULL;
     TXS_TRY(txs_gpu_open(job->location.device, &gpu));
     txs_status status = txs_gpu_enter(gpu);
-    if (status == TXS_OK) status = txs_gpu_leave(txs_launch_digest(gpu, NULL, job, result));
+    if (status == TXS_OK) status = txs_gpu_leave(txs_gpu_digest(gpu, NULL, job, result));
     txs_gpu_close(gpu);
     return status;
 }
@@ -140,9 +142,9 @@ txs_status txs_cuda_copy_texels(const txs_store *to, const txs_region *target,
 static void view(const txs_store *store, txs_view *result, uint64_t *handles) {
     txs_arrays *arrays = txs_arrays_of(store);
     arrays->may_fault = true;
-    result->fold = arrays->layout.fold;
+    result->fold = arrays->footprint.fold;
     result->fault = &arrays->view_data->fault;
-    if (arrays->layout.sets > 1) {
+    if (arrays->footprint.sets > 1) {
         result->layer_handles = arrays->view_data->handles;
         result->host_layer_handles = arrays->handles;
     }

@@ -4,7 +4,7 @@
 
 extern const unsigned long long txs_bulk_fatbin[];
 
-static CUkernel formed[TXS_VERBS][TXS_SOURCES][TXS_LOADS + 1][2], single[TXS_LIST_KERNELS];
+static CUkernel formed[TXS_VERBS][TXS_SOURCES][TXS_MOST_GRIP + 1][2], single[TXS_LIST_KERNELS];
 
 static CUkernel *kernel_for(txs_verb verb, int source, unsigned grip, unsigned grain) {
     return &formed[verb][source][grip][grain == 4];
@@ -21,10 +21,10 @@ static txs_status load_kernels(void) {
                        library, "txs_" #verb "_" #source "_" #grip "_" #grain));
 #define FIND_SINGLE(name)                                                                          \
     TXS_TRY(TXS_DRIVER(cuLibraryGetKernel, &single[TXS_KERNEL_##name], library, "txs_" #name));
-    TXS_EACH_SURFACE(FIND, import)
-    TXS_EACH_SURFACE(FIND, export)
-    TXS_EACH_SURFACE(FIND, encode)
-    TXS_EACH_SURFACE(FIND, decode)
+    TXS_EACH_COPY(FIND, import)
+    TXS_EACH_COPY(FIND, export)
+    TXS_EACH_COPY(FIND, encode)
+    TXS_EACH_COPY(FIND, decode)
     TXS_EACH_INDEXED(FIND, scatter)
     TXS_EACH_INDEXED(FIND, gather)
     TXS_EACH_LIST(FIND, pick)

@@ -9,7 +9,7 @@ enum {
     CHUNKS_A_WORKER = 4,
     MIN_CHUNK_BYTES = 512 << 10,
     DOWNLOAD_CHUNK_BYTES = 1 << 20, /* so that the host finds it still in cache */
-    TINY_BYTES = 256 << 10,
+    TINY_BYTES = 128 << 10,
     SMALL_BYTES = 2 << 20 /* a transfer this small is over before a pipeline has filled */
 };
 
@@ -168,7 +168,8 @@ static txs_status run_pipeline(pipeline *p, method how) {
     txs_status status =
         txs_lanes_take(txs_arrays_of(p->copier.store)->gpu, wide ? TXS_DEVICE_LANE : TXS_HOST_LANE,
                        job->stream, p->lanes, &p->lane_count);
-    p->copier.on_device = p->lane_count && job->count * p->item >= TINY_BYTES;
+    p->copier.streaming = p->lane_count && job->count * p->item >= SMALL_BYTES &&
+                          (how == BY_DMA || p->copier.direction == TXS_UP);
     if (status == TXS_OK)
         status = p->lane_count ? run_on_lanes(p, how) : run_direct(&p->copier, job);
     txs_lanes_give(p->lanes, p->lane_count);
@@ -208,7 +209,7 @@ txs_status txs_staging_copy(txs_copier copier) {
     const txs_route *route =
         p.packed ? &job->selection.packed_texels : &job->selection.buffer_texels;
     p.copier.keep = how == DIRECT && job->keep;
-    p.copier.on_device = job->location.memory == TXS_ON_DEVICE;
+    p.copier.streaming = job->location.memory == TXS_ON_DEVICE;
     p.item = route->size;
     txs_status status = txs_copier_prepare(&p.copier, route);
     if (status == TXS_OK)

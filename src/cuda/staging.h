@@ -2,7 +2,7 @@
 #ifndef TXS_STAGING_H
 #define TXS_STAGING_H
 
-#include "src/cuda/launch.h"
+#include "src/cuda/copier.h"
 
 /* `copier` is complete but for its windows. The GPU must be current. */
 txs_status txs_staging_copy(txs_copier copier);

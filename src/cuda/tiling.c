@@ -1,27 +1,32 @@
 #include "src/cuda/tiling.h"
 
 #include "codecs/numbers.h"
-#include "src/cuda/windows.h"
 
 enum {
     WARP_BITS = 5,
     WARP_X_BITS = 2,
     WARP_Y_BITS = 3,
-    BANK_BYTES = 128,
-    THREAD_BYTES = 64,       /* to have in flight, which small records reach by a wider grip */
-    DIGEST_MIN_BLOCKS = 2048 /* enough to fill a GPU */
+    DIGEST_MIN_BLOCKS = 1024,    /* enough to fill a GPU */
+    BRICK_BITS = 4,              /* a 3D array lies in memory in bricks of 16 slices */
+    SMALL_LAYER_BYTES = 4 << 20, /* these take less time to move than a launch does */
+    MANY_LAYERS = 4
 };
 
 static unsigned least(unsigned a, unsigned b) { return a < b ? a : b; }
 
-void txs_tiling_limit(int rank, size_t extent[TXS_AXES]) {
-    extent[0] = (size_t)1 << 32;
-    extent[1] = extent[2] = extent[3] = 1 << 15; /* a grid's y and z stop at 65535 */
-    if (rank == 3) extent[3] = 1;
+bool txs_tiling_has_small_layers(int rank, const txs_region *box, size_t record_size) {
+    return rank == 3 && box->extent[3] >= MANY_LAYERS &&
+           txs_region_records(box) / box->extent[3] * record_size < SMALL_LAYER_BYTES;
 }
 
-txs_placing txs_tiling_place(const txs_layout *layout, txs_shape shape, size_t rotation) {
-    return (txs_placing){layout->surface, shape.rank == 1, layout->fold, (uint32_t)rotation,
+void txs_tiling_limit(int rank, size_t sets, size_t extent[TXS_AXES]) {
+    extent[0] = (size_t)1 << 32;
+    extent[1] = extent[2] = extent[3] = 1 << 15; /* a grid's y and z stop at 65535 */
+    if (rank == 3) extent[3] = sets;
+}
+
+txs_placing txs_tiling_place(const txs_footprint *footprint, txs_shape shape, size_t rotation) {
+    return (txs_placing){footprint->surface, shape.rank == 1, footprint->fold, (uint32_t)rotation,
                          (uint32_t)shape.layers};
 }
 
@@ -58,37 +63,48 @@ static void shape_tile(txs_tiling *t, bool is_grid, unsigned grip_bits) {
     t->tile_bits[2] = z;
 }
 
-static txs_dim3 count_blocks(const txs_tiling *t) {
-    unsigned tiles[3];
+txs_dim3 txs_tiling_grid(txs_tiling *t, unsigned panes, bool by_bricks) {
     for (int a = 0; a < 3; a++)
-        tiles[a] =
+        t->tiles[a] =
             (unsigned)(((t->end[a] - 1) >> t->tile_bits[a]) - (t->first[a] >> t->tile_bits[a]) + 1);
-    return (txs_dim3){tiles[0], tiles[1], tiles[2]};
+    by_bricks &= t->placing.surface == TXS_SURFACE_3D;
+    t->deep_bits = by_bricks ? least(txs_log2_up(t->tiles[2]), BRICK_BITS) : 0;
+    t->panes = panes;
+    t->pane_inverse = txs_divide_up((size_t)1 << TXS_INVERSE_BITS, panes);
+    return (txs_dim3){(t->tiles[0] << t->deep_bits) * panes, t->tiles[1],
+                      (unsigned)txs_divide_up(t->tiles[2], (size_t)1 << t->deep_bits)};
 }
 
-/* The largest power of two, up to a chunk, that divides the address of every `step` bytes. */
-static unsigned alignment_of(const txs_tiling *t, uint64_t step) {
-    return 1U << __builtin_ctzll(t->address | step | t->pitch[1] | t->pitch[2] | TXS_CHUNK);
+unsigned txs_tiling_alignment(const txs_tiling *t, uint64_t offset, uint64_t step) {
+    return 1U << __builtin_ctzll((t->address + offset) | step | t->pitch[1] | t->pitch[2] |
+                                 TXS_CHUNK);
 }
 
 /* Odd pitches, in chunks, spread a warp's records over the banks of shared memory. Within a run
  * that happens by itself unless records are a multiple of 32 bytes, so those have short runs. */
-static txs_runs arrange_runs(const txs_tiling *t, size_t size, txs_copy_mode mode, bool picks) {
+txs_runs txs_tiling_runs(const txs_tiling *t, const txs_pane *pane, bool picks) {
+    const size_t size = pane->window.size;
     txs_runs runs = {0};
-    if (mode == TXS_COPY_FILL) return runs;
-    if (t->pitch[0] == size && mode != TXS_COPY_MASKED && !picks)
+    if (pane->mode == TXS_COPY_FILL) return runs;
+    if (t->pitch[0] == size && pane->mode != TXS_COPY_MASKED && !picks)
         while (runs.run_bits < t->tile_bits[0] &&
-               (size % 32 || (size << runs.run_bits) % BANK_BYTES))
+               (size % 32 || (size << runs.run_bits) % TXS_BANK_BYTES))
             runs.run_bits++;
-    const size_t lead = TXS_CHUNK - alignment_of(t, t->pitch[0] << runs.run_bits);
+    const size_t lead =
+        TXS_CHUNK - txs_tiling_alignment(t, pane->address, t->pitch[0] << runs.run_bits);
     const size_t chunks = txs_divide_up(lead + (size << runs.run_bits), TXS_CHUNK);
-    runs.count = 1U << (t->tile_bits[0] + t->tile_bits[1] + t->tile_bits[2] - runs.run_bits);
+    const unsigned row_bits = t->tile_bits[1] + t->tile_bits[2],
+                   along_bits = t->tile_bits[0] - runs.run_bits;
     /* A team moves at least a cache line at a time, if a run is that long. */
-    runs.team_bits = least(txs_log2_up(txs_max(TXS_BLOCK / runs.count, BANK_BYTES / TXS_CHUNK)),
-                           txs_log2_up(chunks));
+    runs.team_bits = least(
+        txs_log2_up(txs_max(TXS_BLOCK >> (row_bits + along_bits), TXS_BANK_BYTES / TXS_CHUNK)),
+        txs_log2_up(chunks));
+    runs.crew_bits = least((unsigned)txs_max(TXS_BLOCK_BITS - row_bits, runs.team_bits),
+                           runs.team_bits + along_bits);
+    runs.rows = 1U << row_bits;
     runs.run_pitch = (uint32_t)(chunks | 1) * TXS_CHUNK;
-    runs.row_pitch = runs.run_pitch << (t->tile_bits[0] - runs.run_bits) | TXS_CHUNK;
-    runs.tile_bytes = runs.row_pitch << (t->tile_bits[1] + t->tile_bits[2]);
+    runs.row_pitch = runs.run_pitch << along_bits | TXS_CHUNK;
+    runs.tile_bytes = runs.row_pitch << row_bits;
     return runs;
 }
 
@@ -101,43 +117,29 @@ txs_reporting txs_tiling_number(const txs_numbering *numbering, int rank, const 
                            misfit};
 }
 
-static bool values_are_aligned(const txs_conversion *runs, size_t count) {
-    for (const txs_conversion *run = runs; run < runs + count; run++)
-        if ((unsigned)run->at % least(txs_format_size(run->encoding.value), 4)) return false;
-    return true;
+/* A thread finds its tile and reads its tables once for all the records that it holds, and that is
+ * most of its work. Registers and shared memory set the limits. The rows of a stack share sectors,
+ * so they must all be in flight together. */
+unsigned txs_tiling_grip(const txs_placing *placing, const txs_window *w, const txs_piece *pieces) {
+    if (pieces->paired) return w->size <= 2 * TXS_CHUNK ? 2 : 1;
+    const bool has_wide_texels = w->bounds[1] > w->bounds[0];
+    const bool is_narrow_list = placing->is_list && placing->fold.width_bits < TXS_BLOCK_BITS;
+    if (w->size <= 16 && !has_wide_texels && !is_narrow_list) return TXS_MOST_GRIP;
+    return w->size <= 32 ? 4 : w->size < 128 ? 2 : 1;
 }
 
-txs_form txs_tiling_copy(const txs_placing *placing, int rank, const txs_region *box, bool picks,
-                         txs_coded_args *coded) {
-    txs_copy_args *args = &coded->copy;
-    const size_t size = args->window.size;
-    unsigned grip_bits = size <= THREAD_BYTES / 4 ? 2 : size <= THREAD_BYTES / 2 ? 1 : 0;
-    if (args->indices.data) grip_bits = 0;
-    txs_tiling *t = &args->tiling;
-    *t = place_box(placing, rank, box);
-    shape_tile(t, rank > 1, grip_bits);
-    args->runs = arrange_runs(t, size, args->mode, picks);
-
-    const size_t count = args->window.bounds[TXS_WIDTHS];
-    const bool aligned = alignment_of(t, t->pitch[0]) >= 4;
-    for (size_t i = 0; i < count && !aligned; i++) {
-        args->pieces[i].aligned = 0;
-        args->lacings[i].halves = 0;
-    }
-    for (size_t i = 0; i < count && alignment_of(t, t->pitch[0] | size) < 8; i++)
-        args->pieces[i].doubles = 0;
-    const bool words = aligned && size % 4 == 0 && args->mode != TXS_COPY_MASKED &&
-                       txs_pieces_are_words(args->pieces, args->lacings, count) &&
-                       values_are_aligned(coded->conversions, args->window.conversions[1]);
-    return (txs_form){(int)placing->surface, 1U << grip_bits, words ? 4 : 1, count_blocks(t),
-                      args->runs.tile_bytes + TXS_WINDOW_BYTES};
+txs_tiling txs_tiling_copy(const txs_placing *placing, int rank, const txs_region *box,
+                           unsigned grip) {
+    txs_tiling t = place_box(placing, rank, box);
+    shape_tile(&t, rank > 1, txs_log2_up(grip));
+    return t;
 }
 
 txs_dim3 txs_tiling_mirror(const txs_placing *placing, int rank, const txs_region *box,
                            txs_mirror_args *args) {
     args->tiling = place_box(placing, rank, box);
     shape_tile(&args->tiling, rank > 1, txs_log2_up(TXS_COPY_GRIP) - args->paired);
-    return count_blocks(&args->tiling);
+    return txs_tiling_grid(&args->tiling, 1, true);
 }
 
 static unsigned digest_grip(const txs_digest_args *args) {
@@ -166,9 +168,11 @@ txs_form txs_tiling_digest(const txs_placing *placing, int rank, const txs_regio
             break;
         t->tile_bits[0]++;
     }
-    form.grid = count_blocks(t);
+    const size_t sets = txs_tiling_sets(rank, box);
+    form.grid = txs_tiling_grid(t, (unsigned)sets, true);
+    args->pane_pitch = sets > 1 ? box->pitch[3] : 0;
 
-    args->alignment = alignment_of(t, t->pitch[0] | item_size);
+    args->alignment = txs_tiling_alignment(t, 0, t->pitch[0] | args->pane_pitch | item_size);
     args->image_pitch = (uint32_t)txs_round_up(txs_tiling_digest_window(args->size), 8) | 8;
     form.shared_bytes = args->image_pitch * TXS_BLOCK * form.grip;
     return form;

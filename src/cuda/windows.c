@@ -221,6 +221,13 @@ void txs_windows_free(txs_windows *windows) {
     free(windows->mask);
 }
 
+void txs_pieces_bind(txs_piece *to, const txs_piece *from, size_t count, const uint64_t *handles) {
+    for (size_t n = 0; n < count; n++) {
+        to[n] = from[n];
+        if (handles) to[n].handle = handles[from[n].handle];
+    }
+}
+
 bool txs_pieces_are_words(const txs_piece *pieces, const txs_lacing *lacings, size_t count) {
     for (size_t n = 0; n < count; n++)
         for (int c = 0; c < 4; c++)

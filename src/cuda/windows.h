@@ -26,6 +26,9 @@ txs_status txs_windows_create(const txs_plan *plan, const txs_route *route, size
                               txs_window_use use, txs_windows *windows);
 void txs_windows_free(txs_windows *windows);
 
+/* Copies pieces, putting surfaces in place of their planes unless `handles` is NULL. */
+void txs_pieces_bind(txs_piece *to, const txs_piece *from, size_t count, const uint64_t *handles);
+
 /* Whether all that these pieces move is aligned words, or halves of them. */
 bool txs_pieces_are_words(const txs_piece *pieces, const txs_lacing *lacings, size_t count);
 

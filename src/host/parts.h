@@ -7,7 +7,7 @@
 
 /* ---- planes.c ---- */
 
-txs_status txs_planes_create(txs_store *store);
+txs_status txs_planes_create(txs_store *store, txs_start start);
 void txs_planes_destroy(txs_store *store);
 txs_status txs_planes_reallocate(txs_store *store, size_t capacity, txs_stream stream);
 const txs_items *txs_planes_of(const txs_store *store);

@@ -98,7 +98,9 @@ static txs_status size_block(txs_store *store, size_t plane, size_t capacity) {
     return TXS_OK;
 }
 
-txs_status txs_planes_create(txs_store *store) {
+/* Fresh pages are zero at no cost. */
+txs_status txs_planes_create(txs_store *store, txs_start start) {
+    (void)start;
     const size_t count = store->plan.plane_count;
     host_store *host = calloc(1, sizeof *host + count * (sizeof(txs_items) + sizeof(plane_block)));
     if (!host) return TXS_NO_MEMORY("a store");

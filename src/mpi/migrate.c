@@ -101,7 +101,6 @@ static txs_status pack(const migration *m) {
     return TXS_OK;
 }
 
-/* The new planes are opened with no records, so that none is zeroed only to be written over. */
 static txs_status build(migration *m) {
     if (!m->mail.count) return TXS_OK;
     const txs_tray *in = &m->mail.trays[TXS_IN];
@@ -110,7 +109,7 @@ static txs_status build(migration *m) {
     *next = *m->list;
     next->shape.width = 0;
     next->capacity = txs_max(next->capacity, kept + in->records);
-    TXS_TRY(txs_store_open(next, m->list->device));
+    TXS_TRY(txs_store_open(next, m->list->device, TXS_ANY_BITS));
     next->home = m->list->home; /* an evicted list can still be restored */
 
     txs_transfer transfer = {.stream = m->stream};

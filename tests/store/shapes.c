@@ -41,6 +41,10 @@ static const struct {
     {"f", {2, 3, 2, 1, 2048}, {0}},
     {"f", {1, 37, 1, 1, 2048}, {0}},
     {"f", {1, 0, 1, 1, 1}, {0}},
+    /* Records whose windows take one launch, and several. */
+    {"l d64", {1, 301, 1, 1, 1}, {0}},
+    {"c d200 s333", {3, 5, 9, 7, 1}, {.shift = 2}},
+    {"f4096", {2, 19, 9, 1, 1}, {0}},
 };
 
 START_TEST(awkward_shapes_come_back_exactly) {
@@ -50,6 +54,38 @@ START_TEST(awkward_shapes_come_back_exactly) {
     twin_download(&t, &(trip){0});
     if (how.part != PART_WHOLE) twin_upload(&t, &(trip){0});
     for (how.memory = 0; (int)how.memory < memory_kinds(); how.memory++) twin_round_trip(&t, &how);
+    ASSERT_TWIN_CLOSES(&t);
+}
+END_TEST
+
+/* Each layer of a 3D grid has arrays of its own, and a launch takes as many as it can. */
+START_TEST(many_small_layers_keep_their_own_records) {
+    static const struct {
+        const char *members, *encode;
+        size_t layers;
+    } grids[] = {{"f f f", NULL, 300}, {"c s d", "m2=f16", 90}, {"i d70", NULL, 9}};
+    made_schema made;
+    schema_parse(&made, grids[_i].members)->encode = grids[_i].encode;
+    const txs_shape shape = txs_shape_layered(txs_shape_3d(5, 3, 7), grids[_i].layers);
+    const size_t records = layer_records(shape) * shape.layers;
+    const trip all = {.memory = suite_near_memory()};
+    trip spaced = all, range = all;
+    spaced.transfer.layer_pitch = layer_records(shape) * made.schema.size + 3;
+    range.part = PART_RANGE;
+    range.origin[0] = 131;
+    range.extent[0] = records - 200;
+
+    twin t = suite_twin(&made.schema, shape), other = suite_twin(&made.schema, shape);
+    twin_round_trip(&t, &all);
+    twin_rotate(&t, 5, &all);
+    twin_check(&t);
+    twin_round_trip(&t, &spaced);
+    twin_round_trip(&t, &range);
+    twin_copy(&other, &t, &all, &all);
+    twin_check(&other);
+    twin_fill(&t, &range);
+    twin_check(&t);
+    ASSERT_TWIN_CLOSES(&other);
     ASSERT_TWIN_CLOSES(&t);
 }
 END_TEST
@@ -123,6 +159,7 @@ void add_shape_tests(Suite *suite) {
     TCase *tests = suite_case(suite, "shapes", false);
     tcase_set_tags(tests, "long");
     tcase_add_loop_test(tests, awkward_shapes_come_back_exactly, 0, LENGTH(trips));
+    tcase_add_loop_test(tests, many_small_layers_keep_their_own_records, 0, 3);
     tcase_add_test(tests, a_pitch_too_large_for_its_buffer_is_refused);
     tcase_add_test(tests, gather_access_gives_three_floats_one_texel);
     tcase_add_loop_test(tests, the_same_calls_work_from_c_and_cxx, 0, 2);

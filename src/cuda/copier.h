@@ -1,6 +1,6 @@
-/* Launching the kernels that rearrange records by table. The GPU must be current. */
-#ifndef TXS_LAUNCH_H
-#define TXS_LAUNCH_H
+/* Launching the kernels that import and export records. The GPU must be current. */
+#ifndef TXS_COPIER_H
+#define TXS_COPIER_H
 
 #include "src/cuda/arrays.h"
 #include "src/cuda/windows.h"
@@ -11,7 +11,7 @@ typedef struct txs_copier {
     const txs_job *job;
     txs_direction direction;
     bool keep;
-    bool on_device;     /* an upload reads device memory */
+    bool streaming;     /* the kernels reach device memory, and not for a small staged transfer */
     const void *value;  /* if set, an upload takes this image for every record */
     txs_misfit *misfit; /* in device memory */
     const txs_route *route;
@@ -23,10 +23,5 @@ txs_status txs_copier_prepare(txs_copier *copier, const txs_route *route);
 
 /* The region's buffer must be one that the GPU can reach. */
 txs_status txs_copier_launch(const txs_copier *copier, const txs_region *region, txs_stream stream);
-
-/* Computes the digest of a job's records in a store, and waits for it. If `store` is NULL, the
- * records are those in the job's buffer. */
-txs_status txs_launch_digest(txs_gpu *gpu, const txs_store *store, const txs_job *job,
-                             uint64_t *result);
 
 #endif
