@@ -2,6 +2,7 @@
 
 #include "codecs/emit_fields.h"
 #include "codecs/emit_floats.h"
+#include "codecs/emit_paths.h"
 #include "codecs/emit_schema.h"
 #include "codecs/error.h"
 #include "codecs/numbers.h"
@@ -215,7 +216,7 @@ static void emit_record_accessors(const txs_emitter *e, const txs_schema *schema
         begin_accessor(e, store, e->plan.encodings != NULL);
         txs_put(e, "    @_texels texels;\n");
         if (store) txs_put(e, "    %s((const @_record *)value, &texels);\n", pack_name(e));
-        if (looped) txs_loop_emit(store, e->name, "&texels", 0, 0, looped, 4, e->out);
+        if (looped) txs_loop_emit(store, e->name, "&texels", 0, 0, looped, TXS_INDENT, e->out);
         for (size_t i = looped; i < e->plan.plane_count; i++) {
             const txs_plan_plane *plane = &e->plan.planes[i];
             txs_put(e, "    txs_slot_%s(&texels, %zu, @_slot(source, %zu), cell, %d); /* %s */\n",
@@ -253,9 +254,8 @@ static bool emit_value_type(const txs_emitter *e, const txs_accessor *accessor) 
     const bool array = accessor->whole_array ||
                        is_bare_array(accessor->member->members, accessor->member->member_count);
     txs_put(e, "\ntypedef %s(@_record, ", array ? "struct {\n    TXS_TYPE_OF" : "TXS_VALUE_OF");
-    const char *path = accessor->spelling;
-    fprintf(e->out, "%s%s%s", *path && *path != '[' ? "." : "", path,
-            accessor->member->count && !accessor->whole_array ? "[0]" : "");
+    txs_path_emit_selector(accessor->spelling, accessor->member->count && !accessor->whole_array,
+                           e->out);
     txs_put(e, ")%s @_value$;\n", array ? " v;\n}" : "");
     return true;
 }

@@ -1,12 +1,13 @@
 #include "codecs/emit_accessors.h"
 
+#include "codecs/emit_paths.h"
 #include "codecs/error.h"
 #include "codecs/numbers.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { NAME_SIZE = 3 * TXS_MAX_PATH + 24 }; /* every byte in hex, and then a number */
+enum { NAME_SIZE = TXS_IDENTIFIER_SIZE + sizeof "_18446744073709551615" };
 
 typedef struct walk {
     const txs_header *header;
@@ -14,31 +15,8 @@ typedef struct walk {
     txs_accessors *accessors;
 } walk;
 
-bool txs_is_word_character(char c) {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
-}
-
-/* "harmonic[0].a" gives "harmonic_at_a". */
-static char *name_for(const char *path) {
-    char name[NAME_SIZE], *end = name;
-    for (const char *c = path; *c; c++) {
-        if (txs_is_word_character(*c)) {
-            *end++ = *c;
-        } else if (strncmp(c, "[0]", 3) == 0) {
-            end = stpcpy(end, c == path ? "at" : "_at");
-            c += 2;
-        } else if (*c == '.' || *c == ':') {
-            *end++ = '_';
-            c += c[0] == ':' && c[1] == ':';
-        } else {
-            end += sprintf(end, "x%02x", (unsigned char)*c);
-        }
-    }
-    return strndup(name, (size_t)(end - name));
-}
-
 static txs_status append(const walk *w, txs_accessor accessor) {
-    accessor.name = name_for(w->fields->items[accessor.field].path);
+    accessor.name = txs_path_identifier(w->fields->items[accessor.field].path);
     if (!accessor.name) return TXS_NO_MEMORY("a codec");
     w->accessors->items[w->accessors->count++] = accessor;
     return TXS_OK;

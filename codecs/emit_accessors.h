@@ -36,7 +36,4 @@ void txs_accessors_free(txs_accessors *accessors);
 size_t txs_accessor_elements(const txs_accessor *accessor);
 size_t txs_accessor_field(const txs_accessor *accessor, size_t k);
 
-/* Whether a byte may be part of a C identifier, in any locale. */
-bool txs_is_word_character(char c);
-
 #endif

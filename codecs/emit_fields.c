@@ -2,7 +2,7 @@
 
 #include "codecs/emit_floats.h"
 
-enum { CHANNELS = 4, INDENT = 4 };
+enum { CHANNELS = 4 };
 
 void txs_field_types_emit(const txs_emitter *e) {
     bool ranges = false;
@@ -105,12 +105,12 @@ static void emit_fetch(const txs_emitter *e) {
         txs_put(e, "    switch (k) {\n");
         for (size_t k = 0; k < txs_emitter_elements(e); k++) {
             txs_put(e, "    case %zu:\n", k);
-            emit_element_fetch(e, k, 2 * INDENT);
+            emit_element_fetch(e, k, 2 * TXS_INDENT);
             txs_put(e, "        break;\n");
         }
         txs_put(e, "    }\n");
     } else {
-        emit_element_fetch(e, 0, INDENT);
+        emit_element_fetch(e, 0, TXS_INDENT);
     }
     txs_put(e, "}\n#endif\n");
 }

@@ -1,34 +1,34 @@
 #include "codecs/emit_floats.h"
 
-enum { INDENT = 4 };
-
 static const char *const formats[] = {
     TXS_NAMED(TXS_F64),    TXS_NAMED(TXS_F32),     TXS_NAMED(TXS_F16),    TXS_NAMED(TXS_BF16),
     TXS_NAMED(TXS_UNORM8), TXS_NAMED(TXS_UNORM16), TXS_NAMED(TXS_UNORM32)};
 
 /* ---- Finding them ---- */
 
-static const txs_encoding *encoding_of(const txs_plan *plan, const txs_field *field) {
+static bool is_floating(const txs_field *field) {
     txs_format format = TXS_F64;
-    return txs_field_format(field, &format) ? plan->encoded[field->offset] : NULL;
+    return txs_field_format(field, &format);
+}
+
+static const txs_encoding *encoding_of(const txs_plan *plan, const txs_field *field) {
+    return is_floating(field) ? plan->encoded[field->offset] : NULL;
 }
 
 static bool is_uniform(const txs_fields *fields, const txs_field *whole) {
     const txs_field *first = NULL;
     for (const txs_field *field = whole; field < fields->items + whole->end; field++) {
-        txs_format format = TXS_F64;
         if (!field->scalar) continue;
         if (!first) first = field;
-        if (!txs_field_format(field, &format) || field->kind != first->kind ||
-            field->size != first->size || (field->offset - first->offset) % field->size)
+        if (!is_floating(field) || field->kind != first->kind || field->size != first->size ||
+            (field->offset - first->offset) % field->size)
             return false;
     }
     return true;
 }
 
 size_t txs_next_float(const txs_plan *plan, size_t i, size_t end) {
-    txs_format format = TXS_F64;
-    while (i < end && !txs_field_format(&plan->fields.items[i], &format)) {
+    while (i < end && !is_floating(&plan->fields.items[i])) {
         const txs_field *field = &plan->fields.items[i];
         i = field->kind == TXS_UNION && !is_uniform(&plan->fields, field) ? field->end : i + 1;
     }
@@ -83,7 +83,7 @@ static void visit_run(visitor v, size_t i, size_t count, size_t stride) {
             unrolled ? "TXS_UNROLL" : "TXS_KEEP_LOOP", v.loops, v.loops, count * stride, v.loops,
             stride);
     visitor in = v;
-    in.indent += INDENT;
+    in.indent += TXS_INDENT;
     in.loops++;
     visit_field(in, i);
     txs_put(v.e, "%*s}\n", v.indent, "");
@@ -144,7 +144,7 @@ bool txs_coder_emit(const txs_emitter *e) {
         if (!is_coded(e, k)) continue;
         if (by_element) txs_put(e, "    if (k >= %zu && k < %zu) {\n", k, end);
         visit_fields((visitor){e, next_encoded, "txs_coder_apply(coder, value, ", finish_code,
-                               value.origin, by_element ? 2 * INDENT : INDENT, 0},
+                               value.origin, by_element ? 2 * TXS_INDENT : TXS_INDENT, 0},
                      value.first, value.end);
         if (by_element) txs_put(e, "    }\n");
     }
@@ -163,12 +163,11 @@ void txs_encoding_emit(const txs_emitter *e) {
             "    TXS_CODED_COPY(@_value$, value);\n"
             "    txs_code_for_@_value$(txs_encoder(source->view.fault, cell.index, %zu",
             origin);
-    for (size_t i = 0, step = txs_emitter_elements(e); i < rank; i++) {
-        const size_t length = e->accessor->subscripts[i].length;
-        step /= length;
-        if (length == 1) continue;
-        txs_put(e, " + %zu * (size_t)k", txs_emitter_fields(e, step).origin - origin);
-        if (rank > 1) txs_put(e, "%zu", i);
+    for (size_t i = 0; i < rank; i++) {
+        if (e->accessor->subscripts[i].length == 1) continue;
+        txs_put(e, " + %zu * (size_t)",
+                txs_emitter_fields(e, txs_emitter_stride(e, i)).origin - origin);
+        txs_put_subscript(e, i);
     }
     txs_put(e, "), coded.bytes%s);\n    value = coded.bytes;\n", rank ? ", k" : "");
 }
@@ -197,7 +196,7 @@ bool txs_lanes_emit(const txs_emitter *e) {
                "void *value) {\n");
     txs_put_layout_check(e);
     visit_fields((visitor){e, txs_next_float, "txs_lanes_move(&next, collect, value, ", finish_lane,
-                           value.origin, INDENT, 0},
+                           value.origin, TXS_INDENT, 0},
                  value.first, value.end);
     txs_put(e, "}\nTXS_DEFINE_MIX(@_mix$, @_value$, %zu, %zu)\n", lanes - doubles, doubles);
     return true;

@@ -11,8 +11,7 @@ size_t txs_next_float(const txs_plan *plan, size_t i, size_t end);
 /* If the current accessor reaches an encoded scalar, defines txs_code_for_TYPE and returns true. */
 bool txs_coder_emit(const txs_emitter *e);
 
-/* Writes the statements that use it: to decode `value` in place, or to point it at an encoded copy.
- */
+/* Writes the calls to it: to decode `value` in place, or to point it at an encoded copy. */
 void txs_decoding_emit(const txs_emitter *e);
 void txs_encoding_emit(const txs_emitter *e);
 

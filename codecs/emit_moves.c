@@ -6,8 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { INDENT = 4 };
-
 /* ---- Finding the bytes ---- */
 
 txs_status txs_footprint_create(const txs_plan *plan, txs_footprint *footprint) {
@@ -107,7 +105,7 @@ void txs_loop_emit(bool store, const char *name, const char *value, size_t offse
     fprintf(out, "%*sfor (unsigned at = 0; at < %zu; at += %d)\n", indent, "",
             count * TXS_MAX_TEXEL, TXS_MAX_TEXEL);
     fprintf(out, "%*stxs_slot_%s(%s, %zu + at, %s_slot(source, %zu + at), cell, %d);\n",
-            indent + INDENT, "", store ? "store" : "load", value, offset, name, place,
+            indent + TXS_INDENT, "", store ? "store" : "load", value, offset, name, place,
             TXS_MAX_TEXEL);
 }
 
@@ -127,7 +125,7 @@ static void emit_access(const writer *w, const char *variable, size_t offset, sp
 
 static void emit_staged_access(const writer *w, span s) {
     writer in = *w;
-    in.indent += INDENT;
+    in.indent += TXS_INDENT;
     fputs("{\n", line(w));
     fprintf(line(&in), "uint32_t texel[%zu] = {0};\n", txs_divide_up(s.size, sizeof(uint32_t)));
     if (!w->store) emit_access(&in, "texel", 0, s);
@@ -243,7 +241,7 @@ static pattern find_pattern(const txs_footprint *footprint, size_t first) {
 static void emit_case(const writer *w, size_t label, size_t k) {
     if (!byte_count(w->footprint, k)) return;
     writer in = *w;
-    in.indent += INDENT;
+    in.indent += TXS_INDENT;
     fprintf(line(w), "case %zu:\n", label);
     emit_element(&in, k);
     fputs("break;\n", line(&in));
@@ -251,7 +249,7 @@ static void emit_case(const writer *w, size_t label, size_t k) {
 
 static void emit_pattern(const writer *w, pattern p) {
     writer in = *w;
-    in.indent += INDENT;
+    in.indent += TXS_INDENT;
     in.shift = "shift + ";
     fprintf(line(w), "if (k >= %zu && k < %zu) {\n", p.first, p.first + p.count);
     fprintf(line(&in), "const unsigned n = (unsigned)k - %zu, shift = n / %zu * %zu;\n", p.first,
@@ -264,7 +262,7 @@ static void emit_pattern(const writer *w, pattern p) {
 
 void txs_footprint_emit(const txs_footprint *footprint, bool store, const char *name,
                         const char *value, FILE *out) {
-    const writer w = {footprint, store, name, value, "", INDENT, out};
+    const writer w = {footprint, store, name, value, "", TXS_INDENT, out};
     if (!footprint->rank) {
         emit_element(&w, 0);
         return;

@@ -9,6 +9,8 @@
  * constants and their values stay in registers. Longer runs take a loop or arithmetic. */
 enum { TXS_MAX_UNROLLED = 64 };
 
+enum { TXS_INDENT = 4 };
+
 /* A stored byte of a member: where it is among the texels and in the member, and its bits. */
 typedef struct txs_member_byte {
     size_t place, offset;

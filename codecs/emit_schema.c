@@ -5,11 +5,15 @@
 
 #include <stdlib.h>
 
-static const char *const kinds[] = {
-    TXS_NAMED(TXS_BYTES),  TXS_NAMED(TXS_INT),    TXS_NAMED(TXS_UINT), TXS_NAMED(TXS_BOOL),
-    TXS_NAMED(TXS_FLOAT),  TXS_NAMED(TXS_BFLOAT), TXS_NAMED(TXS_X87),  TXS_NAMED(TXS_POINTER),
-    TXS_NAMED(TXS_STRUCT), TXS_NAMED(TXS_UNION)};
 static const char *const accesses[] = {TXS_NAMED(TXS_SWEEP), TXS_NAMED(TXS_GATHER)};
+
+const char *txs_kind_constant(txs_kind kind) {
+    static const char *const kinds[] = {
+        TXS_NAMED(TXS_BYTES),  TXS_NAMED(TXS_INT),    TXS_NAMED(TXS_UINT), TXS_NAMED(TXS_BOOL),
+        TXS_NAMED(TXS_FLOAT),  TXS_NAMED(TXS_BFLOAT), TXS_NAMED(TXS_X87),  TXS_NAMED(TXS_POINTER),
+        TXS_NAMED(TXS_STRUCT), TXS_NAMED(TXS_UNION)};
+    return kinds[kind];
+}
 
 /* Writes a string literal or NULL, and then a comma. A question mark could begin a trigraph. */
 static void emit_text(const char *text, FILE *out) {
@@ -36,7 +40,7 @@ txs_status txs_schema_emit(const txs_schema *schema, const char *name, FILE *out
         const txs_member *member = &table[i];
         fputs("    {", out);
         emit_text(member->name, out);
-        fprintf(out, "%s, %zu, %zu, %zu, %u, %u, ", kinds[member->kind], member->offset,
+        fprintf(out, "%s, %zu, %zu, %zu, %u, %u, ", txs_kind_constant(member->kind), member->offset,
                 member->size, member->count, member->bit_offset, member->bit_count);
         if (member->member_count)
             fprintf(out, "&%s_members[%zu], %zu},\n", name, inner, member->member_count);

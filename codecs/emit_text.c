@@ -34,23 +34,34 @@ txs_value_fields txs_emitter_fields(const txs_emitter *e, size_t element) {
     return (txs_value_fields){first, field->end, field->offset};
 }
 
+size_t txs_emitter_stride(const txs_emitter *e, size_t subscript) {
+    size_t stride = 1;
+    while (++subscript < txs_emitter_rank(e)) stride *= e->accessor->subscripts[subscript].length;
+    return stride;
+}
+
+void txs_put_subscript(const txs_emitter *e, size_t subscript) {
+    txs_put(e, "k");
+    if (txs_emitter_rank(e) > 1) txs_put(e, "%zu", subscript);
+}
+
 void txs_put_subscripts(const txs_emitter *e, const char *type) {
-    const size_t rank = txs_emitter_rank(e);
-    if (rank == 1) txs_put(e, ", %sk", type);
-    for (size_t i = 0; rank > 1 && i < rank; i++) txs_put(e, ", %sk%zu", type, i);
+    for (size_t i = 0; i < txs_emitter_rank(e); i++) {
+        txs_put(e, ", %s", type);
+        txs_put_subscript(e, i);
+    }
 }
 
 void txs_put_subscript_checks(const txs_emitter *e) {
     const size_t rank = txs_emitter_rank(e);
     for (size_t i = 0; i < rank; i++) {
-        txs_put(e, "    if (!txs_view_has_element(&source->view, k");
-        if (rank > 1) txs_put(e, "%zu", i);
+        txs_put(e, "    if (!txs_view_has_element(&source->view, ");
+        txs_put_subscript(e, i);
         txs_put(e, ", %zu)) return;\n", e->accessor->subscripts[i].length);
     }
     if (rank < 2) return;
     txs_put(e, "    const int64_t k = ");
-    for (size_t i = 0, step = txs_emitter_elements(e); i + 1 < rank; i++)
-        txs_put(e, "%zu * k%zu + ", step /= e->accessor->subscripts[i].length, i);
+    for (size_t i = 0; i + 1 < rank; i++) txs_put(e, "%zu * k%zu + ", txs_emitter_stride(e, i), i);
     txs_put(e, "k%zu;\n", rank - 1);
 }
 

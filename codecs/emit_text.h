@@ -33,7 +33,13 @@ typedef struct txs_value_fields {
 
 txs_value_fields txs_emitter_fields(const txs_emitter *e, size_t element);
 
-/* Writes ", TYPEk" for a single subscript, and ", TYPEk0, TYPEk1" for several. */
+/* The elements from one value of a subscript to the next. */
+size_t txs_emitter_stride(const txs_emitter *e, size_t subscript);
+
+/* Writes a subscript's name: k if it is the only one, and otherwise k0, k1 and so on. */
+void txs_put_subscript(const txs_emitter *e, size_t subscript);
+
+/* Writes a comma, `type` and that name for each subscript. */
 void txs_put_subscripts(const txs_emitter *e, const char *type);
 
 /* Writes the statements that return from a bad subscript, and leave the element's number in k. */

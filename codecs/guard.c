@@ -1,8 +1,9 @@
 /* The part of a codec that ties it to the user's header, and fails to compile once that changes. */
+#include "codecs/emit_paths.h"
+#include "codecs/emit_schema.h"
 #include "codecs/error.h"
 #include "codecs/reading.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 typedef struct guard {
@@ -28,11 +29,8 @@ static const char *designate(guard *g, const char *path) {
 /* ---- Members that were there ---- */
 
 static const char *tested_kind(const txs_node *node) {
-    static const char *const names[] = {
-        [TXS_BYTES] = "TXS_BYTES", [TXS_INT] = "TXS_INT",        [TXS_UINT] = "TXS_UINT",
-        [TXS_BOOL] = "TXS_BOOL",   [TXS_FLOAT] = "TXS_FLOAT",    [TXS_BFLOAT] = "TXS_BFLOAT",
-        [TXS_X87] = "TXS_FLOAT",   [TXS_POINTER] = "TXS_POINTER"};
-    return names[node->form == TXS_FORM_SCALAR ? node->member->kind : TXS_BYTES];
+    const txs_kind kind = node->form == TXS_FORM_SCALAR ? node->member->kind : TXS_BYTES;
+    return txs_kind_constant(kind == TXS_X87 ? TXS_FLOAT : kind);
 }
 
 static void write_members(guard *g) {
@@ -68,10 +66,9 @@ static const char *class_type(guard *g, const txs_node *node) {
 static const char *base_type(guard *g, const txs_node *base) {
     for (size_t i = 0; i < base->member->member_count; i++) {
         const txs_node *child = &base->children[i];
-        const char *dot = strrchr(child->path, '.');
         if (child->reachable && child->member->name && !child->member->bit_count)
             return txs_arena_format(&g->arena, "TXS_OWNER_OF(%s, %s)", class_type(g, base),
-                                    dot ? dot + 1 : child->path);
+                                    txs_path_last(child->path));
     }
     return NULL;
 }

@@ -3,10 +3,9 @@
  * offsetof is answered by nvcc's front end, and does not apply to bit-fields. Device code has a
  * layout of its own, in which a typedef cannot lower an alignment. So the codec looks at what
  * device code does, in each class whose layout is not the plain one. */
+#include "codecs/emit_paths.h"
 #include "codecs/numbers.h"
 #include "codecs/reading.h"
-
-#include <string.h>
 
 /* ---- Which classes need it ---- */
 
@@ -71,7 +70,7 @@ static void write_members(const writer *w, const txs_node *holder, const txs_nod
     for (size_t i = 0; i < node->member->member_count; i++) {
         const txs_node *child = &node->children[i];
         if (!w->header->nameable[index_of(w->header, child)]) continue;
-        const char *dot = strrchr(child->path, '.'), *name = dot ? dot + 1 : child->path;
+        const char *name = txs_path_last(child->path);
         const size_t offset = child->offset - holder->offset;
         if (child->member->bit_count)
             fprintf(w->out, "    TXS_CHECK_BIT_FIELD(%s, %zu, %u, \"%s\");\n", name, offset,
@@ -90,10 +89,10 @@ static void write_checks(const writer *w, const txs_node *node) {
     if (!has_check(w->header, node)) return;
     fprintf(w->out,
             "TXS_INLINE void txs_check_%s_%zu(void) {\n"
-            "    TXS_CHECK_IN(TXS_TYPE_OF(%s_record, %s%s%s));\n",
-            w->name, index_of(w->header, node), w->name,
-            *node->path && *node->path != '[' ? "." : "", node->path,
-            node->member->count ? "[0]" : "");
+            "    TXS_CHECK_IN(TXS_TYPE_OF(%s_record, ",
+            w->name, index_of(w->header, node), w->name);
+    txs_path_emit_selector(node->path, node->member->count > 0, w->out);
+    fputs("));\n", w->out);
     write_members(w, node, node);
     fprintf(w->out, "    TXS_CHECK_SIZE(\"%s\");\n}\n", survey_node(node).strictest->path);
 }

@@ -1,5 +1,4 @@
-/* How generated accessors encode and decode: in place, with each code in its value's first bytes.
- */
+/* How accessors encode and decode: in place, with each code in its value's first bytes. */
 #ifndef TEXELSTORE_CODER_H
 #define TEXELSTORE_CODER_H
 
