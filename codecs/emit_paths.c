@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#define HEX_BYTE "x%02x"
+
 bool txs_is_word_character(char c) {
     return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
 }
@@ -18,7 +20,7 @@ char *txs_path_identifier(const char *path) {
             *end++ = '_';
             c += c[0] == ':' && c[1] == ':';
         } else {
-            end += sprintf(end, "x%02x", (unsigned char)*c);
+            end += sprintf(end, HEX_BYTE, (unsigned char)*c);
         }
     }
     return strndup(name, (size_t)(end - name));
@@ -31,4 +33,11 @@ const char *txs_path_last(const char *path) {
 
 void txs_path_emit_selector(const char *path, bool element, FILE *out) {
     fprintf(out, "%s%s%s", *path && *path != '[' ? "." : "", path, element ? "[0]" : "");
+}
+
+void txs_path_emit_quoted(const char *path, FILE *out) {
+    fputc('"', out);
+    for (const unsigned char *c = (const unsigned char *)path; *c; c++)
+        fprintf(out, *c > '~' ? HEX_BYTE : "%c", *c);
+    fputc('"', out);
 }

@@ -20,4 +20,8 @@ const char *txs_path_last(const char *path);
  * member's first element. */
 void txs_path_emit_selector(const char *path, bool element, FILE *out);
 
+/* Writes a string literal for a message. ptxas 13 stops at a byte that is not ASCII before it has
+ * quoted anything, so those are in hex, as in an identifier. */
+void txs_path_emit_quoted(const char *path, FILE *out);
+
 #endif

@@ -65,18 +65,25 @@ typedef struct writer {
     FILE *out;
 } writer;
 
+static void end_check(const writer *w, const txs_node *culprit) {
+    txs_path_emit_quoted(culprit->path, w->out);
+    fputs(");\n", w->out);
+}
+
+static void check_member(const writer *w, const txs_node *node, size_t offset) {
+    const txs_member *member = node->member;
+    fprintf(w->out, "    TXS_CHECK_%s(%s, %zu, ", member->bit_count ? "BIT_FIELD" : "MEMBER",
+            txs_path_last(node->path), offset);
+    if (member->bit_count) fprintf(w->out, "%u, ", member->bit_offset);
+    end_check(w, node);
+}
+
 /* The members of bases and of anonymous structs and unions count as the holder's own. */
 static void write_members(const writer *w, const txs_node *holder, const txs_node *node) {
     for (size_t i = 0; i < node->member->member_count; i++) {
         const txs_node *child = &node->children[i];
         if (!w->header->nameable[index_of(w->header, child)]) continue;
-        const char *name = txs_path_last(child->path);
-        const size_t offset = child->offset - holder->offset;
-        if (child->member->bit_count)
-            fprintf(w->out, "    TXS_CHECK_BIT_FIELD(%s, %zu, %u, \"%s\");\n", name, offset,
-                    child->member->bit_offset, child->path);
-        else if (child->member->name)
-            fprintf(w->out, "    TXS_CHECK_MEMBER(%s, %zu, \"%s\");\n", name, offset, child->path);
+        if (child->member->name) check_member(w, child, child->offset - holder->offset);
         if (!txs_node_stands_alone(child))
             write_members(w, holder, child);
         else if (has_check(w->header, child))
@@ -94,7 +101,9 @@ static void write_checks(const writer *w, const txs_node *node) {
     txs_path_emit_selector(node->path, node->member->count > 0, w->out);
     fputs("));\n", w->out);
     write_members(w, node, node);
-    fprintf(w->out, "    TXS_CHECK_SIZE(\"%s\");\n}\n", survey_node(node).strictest->path);
+    fputs("    TXS_CHECK_SIZE(", w->out);
+    end_check(w, survey_node(node).strictest);
+    fputs("}\n", w->out);
 }
 
 void txs_placement_emit(const txs_header *header, const char *name, FILE *out) {

@@ -212,6 +212,7 @@ static const struct {
     const char *source, *refusal;
 } placements[] = {
     {LOWERED "struct r { float v[2]; int i; low m; };", "misplaces member m "},
+    {LOWERED "struct r { float v[2]; int i; low ρ; int m; };", "misplaces member xcfx81 "},
     {LOWERED "struct r { struct { low x; int y; } in[2]; float v[2]; int m; };",
      "pads what holds member in[0].x "},
     {"struct __attribute__((packed)) r { float v[2]; char c : 7, : 0, m : 7; };",
