@@ -259,29 +259,29 @@ START_TEST(a_layout_of_nvccs_own_is_named_as_a_cause) {
 }
 END_TEST
 
-/* The two ways that the manual gives. The function must be too large for nvcc to inline early. */
+/* The ways that the manual gives. With a plain `codec_list view`, nvcc miscompiles this body. */
+static const struct {
+    const char *head, *argument;
+} passings[] = {
+    {"__forceinline__ void step(codec_list view, int verb) {", "view"},
+    {"void step(const codec_list &view, int verb) {", "view"},
+    {"void step(const codec_list *given, int verb) { const codec_list view = *given;", "&view"},
+};
+
 START_TEST(a_kernel_may_pass_its_view_to_a_large_function) {
     const char *nvcc = *compilers_for(IN_NVCC);
     if (!nvcc) return;
-    write_header("typedef struct { float v[2], x; } r[3];", "");
+    write_header("typedef struct { float v[9]; } r;", "");
     generate("r.h");
-    const char *const steps[] = {"-DINLINED", "-UINLINED"};
     write_text("use.cu",
-               "#include \"codec.h\"\n"
-               "#define COPY(n, m, ...) if (verb == n) codec_store##m(view, 0, __VA_ARGS__, \\\n"
-               "    codec_load##m(view, threadIdx.x, __VA_ARGS__));\n"
-               "#ifdef INLINED\n"
-               "static __device__ __forceinline__ void step(codec_list view,\n"
-               "#else\n"
-               "static __device__ void step(const codec_list &view,\n"
-               "#endif\n"
-               "    int verb, int j, int k) {\n"
-               "    COPY(0, _at, j) COPY(1, _at_v, j) COPY(2, _at_v_at, j, k) COPY(3, _at_x, j)\n"
-               "}\n"
-               "__global__ void kernel(codec_list view, int verb, int j, int k) {\n"
-               "    step(view, verb, j, k);\n"
-               "}\n");
-    expect_success(RUN(nvcc, "-ptx", "use.cu", steps[_i], "-I", source_path("include")));
+               text("#include \"codec.h\"\n"
+                    "#define COPY(n) if (verb == n) codec_store(view, n, codec_load(view, 0));\n"
+                    "static __device__ %s\n"
+                    "    COPY(1) COPY(2) COPY(3) COPY(4) COPY(5) COPY(6) COPY(7) COPY(8)\n"
+                    "}\n"
+                    "__global__ void kernel(codec_list view, int verb) { step(%s, verb); }\n",
+                    passings[_i].head, passings[_i].argument));
+    expect_success(RUN(nvcc, "-ptx", "use.cu", "-I", source_path("include")));
     const char *ptx = read_file("use.ptx", NULL);
     expect_words(ptx, "suld");
     ck_assert_msg(!strstr(ptx, "ld.local"), "the view is read as local memory");
@@ -304,7 +304,7 @@ static Suite *build(void) {
     tests = harness_case(suite, "nvcc");
     ADD_LOOP(tests, a_kernel_cannot_move_what_nvcc_misplaces, placements);
     tcase_add_test(tests, a_layout_of_nvccs_own_is_named_as_a_cause);
-    tcase_add_loop_test(tests, a_kernel_may_pass_its_view_to_a_large_function, 0, 2);
+    ADD_LOOP(tests, a_kernel_may_pass_its_view_to_a_large_function, passings);
     return suite;
 }
 
