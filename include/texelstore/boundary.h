@@ -30,18 +30,6 @@ typedef struct txs_axis {
     uint32_t inner, filtered;
 } txs_axis;
 
-TXS_INLINE float txs_single_of(uint32_t bits) {
-    float value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
-
-TXS_INLINE uint32_t txs_single_bits(float value) {
-    uint32_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits;
-}
-
 TXS_INLINE txs_axis txs_axis_make(size_t extent, txs_boundary boundary) {
     const int64_t n = (int64_t)extent;
     txs_axis axis = {n, 0, TXS_NO_CELL, TXS_NO_CELL, 0, 0, 0};

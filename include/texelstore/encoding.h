@@ -83,6 +83,18 @@ TXS_INLINE uint64_t txs_bits_of(double value) {
     return bits;
 }
 
+TXS_INLINE float txs_single_of(uint32_t bits) {
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+TXS_INLINE uint32_t txs_single_bits(float value) {
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
 /* These two take a magnitude that is not a NaN, to and from a double. */
 TXS_INLINE uint64_t txs_float_widen(uint64_t bits, txs_format from) {
     const unsigned fraction = txs_float_fraction_bits(from);

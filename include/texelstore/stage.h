@@ -4,12 +4,6 @@
 
 #include <texelstore/field.h>
 
-#ifdef __CUDA_ARCH__
-#define TXS_NO_UNROLL _Pragma("unroll 1")
-#else
-#define TXS_NO_UNROLL
-#endif
-
 /* The extents come from the array's type, so dividing by them is cheap. */
 typedef struct txs_box {
     unsigned extent[3];

@@ -23,9 +23,11 @@
 #ifdef __CUDA_ARCH__
 #define TXS_UNROLL _Pragma("unroll")
 #define TXS_KEEP_LOOP _Pragma("unroll 4")
+#define TXS_NO_UNROLL _Pragma("unroll 1")
 #else
 #define TXS_UNROLL
 #define TXS_KEEP_LOOP
+#define TXS_NO_UNROLL
 #endif
 
 /* ---- Moves ---- */
