@@ -15,8 +15,7 @@ static double smaller(double a, double b) { return a < b ? a : b; }
 /* ---- Listing ---- */
 
 static bool same_codes(const txs_encoding *a, const txs_encoding *b) {
-    return a->code == b->code && a->saturate == b->saturate && a->low == b->low &&
-           a->high == b->high;
+    return txs_encodings_agree(a, b) && a->saturate == b->saturate;
 }
 
 /* Returns whether the field has stored floats, and they all have one encoding. */

@@ -54,12 +54,10 @@ static txs_status upload(trip *t, txs_chunk chunk) {
     txs_status status = txs_store_upload(t->store, chunk.bytes, chunk.size, &part);
     /* A stream cannot be read again to find a bad record. */
     if (status == TXS_OK && t->input.is_stream) status = verify(t, chunk);
-    /* The store may report another thread's value. Rounding refuses this chunk's own, and says what
-     * to do about it. */
-    if (status != TXS_ERROR_VALUE) TXS_TRY(status);
-    TXS_TRY(txs_encoded_round(encoded, chunk));
+    /* Rounding refuses the same value as the upload, and says what to do about it. */
+    if (status == TXS_OK || status == TXS_ERROR_VALUE) TXS_TRY(txs_encoded_round(encoded, chunk));
     t->expected += encoded->count ? digest_of(t, &t->values, chunk) : digest;
-    return TXS_OK;
+    return status;
 }
 
 /* A chunk that is still being read is a later one, so this failure is the one that is reported. */
