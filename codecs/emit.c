@@ -270,7 +270,7 @@ static void emit_member_function(const txs_emitter *e, bool store, bool coded) {
     if (field->bit_count) txs_put(e, "    uint64_t bits[2] = {0};\n");
     if (field->bit_count && store)
         txs_put(e, "    txs_bits_put(bits, %u, value, sizeof(@_value$));\n", field->bit_offset);
-    txs_footprint_emit(&e->footprint, store, e->name, field->bit_count ? "bits" : "value", e->out);
+    txs_imprint_emit(&e->imprint, store, e->name, field->bit_count ? "bits" : "value", e->out);
     if (field->bit_count && !store)
         txs_put(e, "    txs_bits_get(value, sizeof(@_value$), bits, %u, %u, %s);\n",
                 field->bit_offset, field->bit_count, field->kind == TXS_INT ? "true" : "false");
@@ -282,11 +282,11 @@ static void emit_member_accessors(txs_emitter *e) {
     for (size_t i = 0; i < e->accessors.count; i++) {
         const txs_accessor *accessor = &e->accessors.items[i];
         e->accessor = accessor;
-        if (!txs_footprint_find(&e->footprint, accessor) || !emit_value_type(e, accessor)) continue;
+        if (!txs_imprint_find(&e->imprint, accessor) || !emit_value_type(e, accessor)) continue;
         const bool coded = txs_coder_emit(e);
         emit_member_function(e, false, coded);
         /* A struct in a union may clear the rest of its bytes, as assigning it in C may. */
-        if (!e->footprint.shares_bytes || !accessor->member->bit_count)
+        if (!e->imprint.shares_bytes || !accessor->member->bit_count)
             emit_member_function(e, true, coded);
     }
 }
@@ -297,7 +297,7 @@ static txs_status emit_header(txs_emitter *e, const txs_schema *schema) {
     TXS_TRY(txs_plan_create(schema, &e->plan));
     TXS_TRY(txs_selection_create(&e->plan, NULL, NULL, &e->whole));
     TXS_TRY(txs_accessors_create(e->header, schema, &e->plan.fields, &e->accessors));
-    TXS_TRY(txs_footprint_create(&e->plan, &e->footprint));
+    TXS_TRY(txs_imprint_create(&e->plan, &e->imprint));
     const bool host_only = is_host_only(&e->plan.fields);
 
     emit_preamble(e);
@@ -346,7 +346,7 @@ txs_status txs_codec_emit(const txs_header *header, const txs_schema *schema, co
     TXS_TRY(check_name(name));
     txs_emitter e = {.header = header, .name = name, .out = out};
     const txs_status status = emit_header(&e, schema);
-    txs_footprint_free(&e.footprint);
+    txs_imprint_free(&e.imprint);
     txs_accessors_free(&e.accessors);
     txs_selection_free(&e.whole);
     txs_plan_free(&e.plan);

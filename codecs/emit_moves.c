@@ -8,25 +8,25 @@
 
 /* ---- Finding the bytes ---- */
 
-txs_status txs_footprint_create(const txs_plan *plan, txs_footprint *footprint) {
-    *footprint = (txs_footprint){.plan = plan,
-                                 .taken = calloc(plan->stored_size, sizeof(bool)),
-                                 .bits = malloc(plan->size),
-                                 .bytes = calloc(plan->size, sizeof(txs_member_byte)),
-                                 .first = calloc(plan->fields.count + 1, sizeof(size_t))};
-    if (!footprint->taken || !footprint->bits || !footprint->bytes || !footprint->first)
+txs_status txs_imprint_create(const txs_plan *plan, txs_imprint *imprint) {
+    *imprint = (txs_imprint){.plan = plan,
+                             .taken = calloc(plan->stored_size, sizeof(bool)),
+                             .bits = malloc(plan->size),
+                             .bytes = calloc(plan->size, sizeof(txs_member_byte)),
+                             .first = calloc(plan->fields.count + 1, sizeof(size_t))};
+    if (!imprint->taken || !imprint->bits || !imprint->bytes || !imprint->first)
         return TXS_NO_MEMORY("a codec");
     for (size_t byte = 0; byte < plan->size; byte++)
-        if (plan->mask[byte]) footprint->taken[plan->place[byte]] = true;
+        if (plan->mask[byte]) imprint->taken[plan->place[byte]] = true;
     return TXS_OK;
 }
 
-void txs_footprint_free(txs_footprint *footprint) {
-    free(footprint->taken);
-    free(footprint->bits);
-    free(footprint->bytes);
-    free(footprint->first);
-    *footprint = (txs_footprint){0};
+void txs_imprint_free(txs_imprint *imprint) {
+    free(imprint->taken);
+    free(imprint->bits);
+    free(imprint->bytes);
+    free(imprint->first);
+    *imprint = (txs_imprint){0};
 }
 
 static int by_place(const void *left, const void *right) {
@@ -34,41 +34,41 @@ static int by_place(const void *left, const void *right) {
     return txs_compare(a->place, b->place);
 }
 
-static size_t find_field(txs_footprint *footprint, size_t index, txs_member_byte *bytes) {
-    const txs_plan *plan = footprint->plan;
+static size_t find_field(txs_imprint *imprint, size_t index, txs_member_byte *bytes) {
+    const txs_plan *plan = imprint->plan;
     const txs_field *field = &plan->fields.items[index];
-    memset(footprint->bits + field->offset, 0, field->size);
+    memset(imprint->bits + field->offset, 0, field->size);
     for (const txs_field *inner = field; inner < plan->fields.items + field->end; inner++) {
         if (!inner->scalar) continue;
         for (size_t byte = inner->offset; byte < inner->offset + inner->size; byte++)
-            footprint->bits[byte] |= txs_field_bits(inner, byte);
+            imprint->bits[byte] |= txs_field_bits(inner, byte);
     }
     size_t count = 0;
     for (size_t byte = field->offset; byte < field->offset + field->size; byte++) {
-        const unsigned char bits = footprint->bits[byte] & plan->mask[byte];
+        const unsigned char bits = imprint->bits[byte] & plan->mask[byte];
         if (!bits) continue;
         bytes[count++] = (txs_member_byte){plan->place[byte], byte - field->offset, bits};
-        footprint->shares_bytes |= bits != plan->mask[byte];
+        imprint->shares_bytes |= bits != plan->mask[byte];
     }
     qsort(bytes, count, sizeof *bytes, by_place);
     return count;
 }
 
-bool txs_footprint_find(txs_footprint *footprint, const txs_accessor *accessor) {
-    size_t *first = footprint->first;
-    footprint->rank = accessor->rank;
-    footprint->elements = txs_accessor_elements(accessor);
-    footprint->shares_bytes = false;
-    for (size_t k = 0; k < footprint->elements; k++)
-        first[k + 1] = first[k] + find_field(footprint, txs_accessor_field(accessor, k),
-                                             footprint->bytes + first[k]);
-    return first[footprint->elements] > 0;
+bool txs_imprint_find(txs_imprint *imprint, const txs_accessor *accessor) {
+    size_t *first = imprint->first;
+    imprint->rank = accessor->rank;
+    imprint->elements = txs_accessor_elements(accessor);
+    imprint->shares_bytes = false;
+    for (size_t k = 0; k < imprint->elements; k++)
+        first[k + 1] = first[k] + find_field(imprint, txs_accessor_field(accessor, k),
+                                             imprint->bytes + first[k]);
+    return first[imprint->elements] > 0;
 }
 
 /* ---- One element ---- */
 
 typedef struct writer {
-    const txs_footprint *footprint;
+    const txs_imprint *imprint;
     bool store;
     const char *name, *value;
     const char *shift; /* what is added to each place */
@@ -142,10 +142,10 @@ static void emit_staged_access(const writer *w, span s) {
 
 /* A store may also cover slack, which always holds zero. An element's may not, since the same
  * statement can serve other elements. */
-static bool may_overwrite(const txs_footprint *footprint, span s) {
+static bool may_overwrite(const txs_imprint *imprint, span s) {
     size_t free_bytes = (size_t)(s.end - s.bytes);
-    for (size_t place = s.place; !footprint->rank && place < s.place + s.size; place++)
-        free_bytes += !footprint->taken[place];
+    for (size_t place = s.place; !imprint->rank && place < s.place + s.size; place++)
+        free_bytes += !imprint->taken[place];
     return free_bytes == s.size;
 }
 
@@ -157,7 +157,7 @@ static void emit_span(const writer *w, span s) {
     while (middle < s.end && middle->place < s.place + half) middle++;
 
     const bool lopsided = half && (middle == s.bytes || middle == s.end);
-    if (lopsided || (w->store && !may_overwrite(w->footprint, s))) {
+    if (lopsided || (w->store && !may_overwrite(w->imprint, s))) {
         emit_span(w, (span){s.place, half, s.bytes, middle});
         emit_span(w, (span){s.place + half, half, middle, s.end});
     } else if (s.bytes->bits == 0xFF && run_length(s.bytes, s.end) == s.size) {
@@ -167,26 +167,26 @@ static void emit_span(const writer *w, span s) {
     }
 }
 
-static const txs_plan_plane *plane_of(const txs_footprint *footprint, const txs_member_byte *byte) {
-    return &footprint->plan->planes[txs_plan_plane_at(footprint->plan, byte->place)];
+static const txs_plan_plane *plane_of(const txs_imprint *imprint, const txs_member_byte *byte) {
+    return &imprint->plan->planes[txs_plan_plane_at(imprint->plan, byte->place)];
 }
 
 /* How many of the widest planes a run fills, from the start of one. */
-static size_t whole_texels(const txs_footprint *footprint, const txs_member_byte *run,
+static size_t whole_texels(const txs_imprint *imprint, const txs_member_byte *run,
                            const txs_member_byte *end) {
     size_t count = run_length(run, end) / TXS_MAX_TEXEL;
-    while (count && plane_of(footprint, run + count * TXS_MAX_TEXEL - 1)->width < TXS_MAX_TEXEL)
+    while (count && plane_of(imprint, run + count * TXS_MAX_TEXEL - 1)->width < TXS_MAX_TEXEL)
         count--;
     return count;
 }
 
 static void emit_element(const writer *w, size_t k) {
-    const txs_footprint *footprint = w->footprint;
-    const txs_member_byte *byte = footprint->bytes + footprint->first[k];
-    for (const txs_member_byte *end = footprint->bytes + footprint->first[k + 1]; byte < end;) {
-        const txs_plan_plane *plane = plane_of(footprint, byte);
+    const txs_imprint *imprint = w->imprint;
+    const txs_member_byte *byte = imprint->bytes + imprint->first[k];
+    for (const txs_member_byte *end = imprint->bytes + imprint->first[k + 1]; byte < end;) {
+        const txs_plan_plane *plane = plane_of(imprint, byte);
         const size_t whole =
-            byte->place == plane->offset && !*w->shift ? whole_texels(footprint, byte, end) : 0;
+            byte->place == plane->offset && !*w->shift ? whole_texels(imprint, byte, end) : 0;
         if (whole > TXS_MAX_UNROLLED) {
             txs_loop_emit(w->store, w->name, w->value, byte->offset, byte->place, whole, w->indent,
                           w->out);
@@ -207,39 +207,39 @@ typedef struct pattern {
     size_t first, count, period, shift;
 } pattern;
 
-static size_t byte_count(const txs_footprint *footprint, size_t k) {
-    return footprint->first[k + 1] - footprint->first[k];
+static size_t byte_count(const txs_imprint *imprint, size_t k) {
+    return imprint->first[k + 1] - imprint->first[k];
 }
 
-static bool repeats(const txs_footprint *footprint, size_t k, pattern p) {
-    const size_t count = byte_count(footprint, k);
-    if (!count || count != byte_count(footprint, k - p.period)) return false;
-    const txs_member_byte *now = footprint->bytes + footprint->first[k];
-    const txs_member_byte *before = footprint->bytes + footprint->first[k - p.period];
+static bool repeats(const txs_imprint *imprint, size_t k, pattern p) {
+    const size_t count = byte_count(imprint, k);
+    if (!count || count != byte_count(imprint, k - p.period)) return false;
+    const txs_member_byte *now = imprint->bytes + imprint->first[k];
+    const txs_member_byte *before = imprint->bytes + imprint->first[k - p.period];
     for (size_t i = 0; i < count; i++)
         if (now[i].place != before[i].place + p.shift || now[i].offset != before[i].offset ||
             now[i].bits != before[i].bits)
             return false;
-    return plane_of(footprint, &now[count - 1])->width == TXS_MAX_TEXEL;
+    return plane_of(imprint, &now[count - 1])->width == TXS_MAX_TEXEL;
 }
 
 /* The long pattern that begins at an element, or one with a count of 0. */
-static pattern find_pattern(const txs_footprint *footprint, size_t first) {
-    const size_t left = footprint->elements - first;
+static pattern find_pattern(const txs_imprint *imprint, size_t first) {
+    const size_t left = imprint->elements - first;
     for (size_t period = 1; period <= TXS_MAX_UNROLLED && period < left; period++) {
-        if (!byte_count(footprint, first) || !byte_count(footprint, first + period)) break;
-        const size_t from = footprint->bytes[footprint->first[first]].place;
-        const size_t to = footprint->bytes[footprint->first[first + period]].place;
+        if (!byte_count(imprint, first) || !byte_count(imprint, first + period)) break;
+        const size_t from = imprint->bytes[imprint->first[first]].place;
+        const size_t to = imprint->bytes[imprint->first[first + period]].place;
         if (to < from || (to - from) % TXS_MAX_TEXEL) continue;
         pattern p = {first, period, period, to - from};
-        while (p.count < left && repeats(footprint, first + p.count, p)) p.count++;
+        while (p.count < left && repeats(imprint, first + p.count, p)) p.count++;
         if (p.count > TXS_MAX_UNROLLED && p.count >= 2 * period) return p;
     }
     return (pattern){0};
 }
 
 static void emit_case(const writer *w, size_t label, size_t k) {
-    if (!byte_count(w->footprint, k)) return;
+    if (!byte_count(w->imprint, k)) return;
     writer in = *w;
     in.indent += TXS_INDENT;
     fprintf(line(w), "case %zu:\n", label);
@@ -260,16 +260,16 @@ static void emit_pattern(const writer *w, pattern p) {
     fputs("}\n", line(w));
 }
 
-void txs_footprint_emit(const txs_footprint *footprint, bool store, const char *name,
-                        const char *value, FILE *out) {
-    const writer w = {footprint, store, name, value, "", TXS_INDENT, out};
-    if (!footprint->rank) {
+void txs_imprint_emit(const txs_imprint *imprint, bool store, const char *name, const char *value,
+                      FILE *out) {
+    const writer w = {imprint, store, name, value, "", TXS_INDENT, out};
+    if (!imprint->rank) {
         emit_element(&w, 0);
         return;
     }
     bool in_switch = false;
-    for (size_t k = 0; k < footprint->elements; k++) {
-        const pattern p = find_pattern(footprint, k);
+    for (size_t k = 0; k < imprint->elements; k++) {
+        const pattern p = find_pattern(imprint, k);
         if (in_switch == (p.count > 0)) fputs(in_switch ? "}\n" : "switch (k) {\n", line(&w));
         in_switch = !p.count;
         if (in_switch) {

@@ -18,7 +18,7 @@ typedef struct txs_member_byte {
 } txs_member_byte;
 
 /* Where one accessor's bytes are. It has room for any accessor of its plan. */
-typedef struct txs_footprint {
+typedef struct txs_imprint {
     const txs_plan *plan;
     bool *taken;         /* for each place: some member is stored there */
     unsigned char *bits; /* scratch, for each byte of the record */
@@ -27,19 +27,19 @@ typedef struct txs_footprint {
     size_t *first;          /* element k has the bytes from first[k] up to first[k + 1] */
     size_t rank, elements;
     bool shares_bytes; /* with another member */
-} txs_footprint;
+} txs_imprint;
 
-/* Free `footprint` whatever the result. */
-txs_status txs_footprint_create(const txs_plan *plan, txs_footprint *footprint);
-void txs_footprint_free(txs_footprint *footprint);
+/* Free `imprint` whatever the result. */
+txs_status txs_imprint_create(const txs_plan *plan, txs_imprint *imprint);
+void txs_imprint_free(txs_imprint *imprint);
 
 /* Finds an accessor's bytes, and returns whether the plan stores any of them. */
-bool txs_footprint_find(txs_footprint *footprint, const txs_accessor *accessor);
+bool txs_imprint_find(txs_imprint *imprint, const txs_accessor *accessor);
 
 /* Writes the loads into, or the stores from, the variable called `value`. They also use `source`,
  * `cell`, and for elements a `k` that is in range. `name` is the codec's. */
-void txs_footprint_emit(const txs_footprint *footprint, bool store, const char *name,
-                        const char *value, FILE *out);
+void txs_imprint_emit(const txs_imprint *imprint, bool store, const char *name, const char *value,
+                      FILE *out);
 
 typedef struct txs_move_text {
     const char *to, *from;

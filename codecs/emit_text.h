@@ -15,7 +15,7 @@ typedef struct txs_emitter {
     txs_plan plan;
     txs_selection whole;
     txs_accessors accessors;
-    txs_footprint footprint;
+    txs_imprint imprint;
     const txs_accessor *accessor; /* the one being written; NULL for the record's own */
 } txs_emitter;
 

@@ -46,7 +46,7 @@ static txs_status read_first(txs_header *header) {
 
     const char *broken = "", *lacking = NULL;
     for (txs_language language = first; language <= last; language++) {
-        txs_progress progress = TXS_FOUND_NOTHING;
+        txs_finding progress = TXS_FOUND_NOTHING;
         const txs_status status = txs_reading_probe(header, &header->readings[language], &progress);
         if (status == TXS_OK) header->first = &header->readings[language];
         if (status != TXS_ERROR_ARGUMENT || progress == TXS_FOUND_TYPE) return status;
@@ -113,7 +113,7 @@ static const char *find_difference(txs_header *header, const txs_reading *other,
 
 /* A codec may be compiled in any language that accepts the header. */
 static txs_status read_other(txs_header *header, txs_reading *other, bool *everywhere) {
-    txs_progress progress = TXS_FOUND_NOTHING;
+    txs_finding progress = TXS_FOUND_NOTHING;
     const txs_status status = txs_reading_probe(header, other, &progress);
     if (status != TXS_OK) return status == TXS_ERROR_ARGUMENT ? TXS_OK : status;
     TXS_TRY(txs_reading_check_names(header, other));

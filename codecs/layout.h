@@ -6,18 +6,18 @@
 
 #include <texelstore.h>
 
-typedef enum txs_form {
+typedef enum txs_node_form {
     TXS_FORM_SCALAR, /* a standard integer, float or pointer, whose kind a compiler can test */
     TXS_FORM_OPAQUE, /* any other type that has no members in the language */
     TXS_FORM_CLASS,  /* a struct, class or union */
     TXS_FORM_ROWS    /* an array whose elements are arrays */
-} txs_form;
+} txs_node_form;
 
 /* The record, or one of the schema's members. Of an array, it describes the first element. */
 typedef struct txs_node {
     txs_member *member;
     struct txs_node *parent, *children; /* `children` runs parallel to member->members */
-    txs_form form;
+    txs_node_form form;
     const char *type, *alias; /* the type's own name and its outermost typedef, or NULL */
     const char *path;         /* as a program spells it; set by txs_layout_name */
     size_t offset;            /* in the record; set by txs_layout_name */

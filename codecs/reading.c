@@ -93,7 +93,7 @@ static txs_status settle_layout(txs_header *header, txs_reading *reading, const 
               : TXS_NO_MEMORY("the compiler's output");
 }
 
-txs_status txs_reading_probe(txs_header *header, txs_reading *reading, txs_progress *progress) {
+txs_status txs_reading_probe(txs_header *header, txs_reading *reading, txs_finding *progress) {
     const char *spelling = NULL;
     const txs_status status = find_spelling(header, reading, &spelling);
     *progress = status == TXS_OK ? TXS_FOUND_TYPE : spelling ? TXS_FOUND_NOTHING : TXS_FOUND_HEADER;

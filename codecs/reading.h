@@ -28,11 +28,11 @@ struct txs_header {
     bool unguarded; /* the header cannot be included twice */
 };
 
-typedef enum txs_progress { TXS_FOUND_NOTHING, TXS_FOUND_HEADER, TXS_FOUND_TYPE } txs_progress;
+typedef enum txs_finding { TXS_FOUND_NOTHING, TXS_FOUND_HEADER, TXS_FOUND_TYPE } txs_finding;
 
 /* Reads the type in the reading's language, and says how far the compiler got. Short of the type,
  * the message is the compiler's own. */
-txs_status txs_reading_probe(txs_header *header, txs_reading *reading, txs_progress *progress);
+txs_status txs_reading_probe(txs_header *header, txs_reading *reading, txs_finding *progress);
 
 /* Compiles the header and then `text`. */
 txs_status txs_reading_compile(txs_header *header, const txs_reading *reading, const char *text);

@@ -103,7 +103,7 @@ DEVICE bool must_wait(const compaction *c, uint32_t pass) {
 
 DEVICE void compact_pass(const txs_compact_args *a, const compaction *c, uint32_t pass, int surface,
                          bool wide, const uint16_t *sources) {
-    const txs_pass *p = &a->passes.items[pass];
+    const txs_texel_pass *p = &a->passes.items[pass];
     /* A warp takes 4 records across and a stack's rows down, as they lie in memory. The pass's row
      * is 0, but adding it keeps the compiler from holding every turn's cell through all passes. */
     const uint32_t down = (threadIdx.x >> 2) + p->row, step = TXS_TILE_THREADS >> a->row_bits;

@@ -19,16 +19,16 @@ enum {
 
 /* What a thread moves at once of a record: a 16-byte texel, or else one of 8 bytes, one of 4, or
  * both. The arrays are in that order. */
-typedef struct txs_pass {
+typedef struct txs_texel_pass {
     uint64_t to[TXS_WIDTHS], from[TXS_WIDTHS];
     uint32_t offset; /* of the first, among a record's texels */
     uint8_t row, rows;
     bool has[TXS_WIDTHS];
-} txs_pass;
+} txs_texel_pass;
 
 typedef struct txs_passes {
     uint32_t count;
-    txs_pass items[TXS_PASSES];
+    txs_texel_pass items[TXS_PASSES];
 } txs_passes;
 
 typedef struct txs_mirror_args {

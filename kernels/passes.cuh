@@ -21,7 +21,7 @@
 #define WITH_WIDTH(pass, ...) WITH_LITERAL(wide, (pass)->has[0], true, false, __VA_ARGS__)
 
 #define EACH_PASS(p, passes)                                                                       \
-    ROLLED (const txs_pass *p = (passes).items; p < (passes).items + (passes).count; p++)
+    ROLLED (const txs_texel_pass *p = (passes).items; p < (passes).items + (passes).count; p++)
 #define EACH_TURN(turn) UNROLLED (int turn = 0; (turn) < TXS_TILE_GRIP; turn++)
 
 /* NOLINTEND(bugprone-macro-parentheses) */
@@ -31,7 +31,7 @@ typedef struct pass_texels {
     uint32_t words[4];
 } pass_texels;
 
-DEVICE pass_texels load_pass(const txs_pass *p, bool wide, txs_cell cell, int row) {
+DEVICE pass_texels load_pass(const txs_texel_pass *p, bool wide, txs_cell cell, int row) {
     pass_texels t = {{0, 0, 0, 0}};
     if (wide) txs_texel_load(t.words, txs_plane_make(p->from[0], 16, row, p->rows), cell, 0, 16);
     if (!wide && p->has[1])
@@ -41,7 +41,7 @@ DEVICE pass_texels load_pass(const txs_pass *p, bool wide, txs_cell cell, int ro
     return t;
 }
 
-DEVICE void store_pass(const txs_pass *p, bool wide, txs_cell cell, int row, pass_texels t) {
+DEVICE void store_pass(const txs_texel_pass *p, bool wide, txs_cell cell, int row, pass_texels t) {
     if (wide) txs_texel_store(t.words, txs_plane_make(p->to[0], 16, row, p->rows), cell, 0, 16);
     if (!wide && p->has[1]) txs_texel_store(t.words, txs_plane_make(p->to[1], 8, 0, 1), cell, 0, 8);
     if (!wide && p->has[2])
@@ -82,7 +82,7 @@ DEVICE txs_cell afresh(txs_cell cell) {
     return cell;
 }
 
-DEVICE void mirror_pass(const txs_pass *p, bool wide, int row, const txs_cell *to,
+DEVICE void mirror_pass(const txs_texel_pass *p, bool wide, int row, const txs_cell *to,
                         const txs_cell *from) {
     pass_texels texels[TXS_COPY_GRIP];
     UNROLLED (int r = 0; r < TXS_COPY_GRIP; r++)

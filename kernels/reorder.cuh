@@ -109,7 +109,7 @@ DEVICE void check_tile(const txs_check_args *a) {
 /* A slot's source is its place in the tile; or, from here up, its place among the strays. */
 enum { FIRST_STRAY = TXS_TILE };
 
-DEVICE pass_texels load_stray(const txs_shuffle_args *a, const txs_pass *p, bool wide,
+DEVICE pass_texels load_stray(const txs_shuffle_args *a, const txs_texel_pass *p, bool wide,
                               uint32_t stray) {
     const uint32_t *words =
         (const uint32_t *)(a->strays + p->offset +
@@ -122,7 +122,7 @@ DEVICE pass_texels load_stray(const txs_shuffle_args *a, const txs_pass *p, bool
     return t;
 }
 
-DEVICE void shuffle_pass(const txs_shuffle_args *a, const txs_pass *p, int surface, bool wide,
+DEVICE void shuffle_pass(const txs_shuffle_args *a, const txs_texel_pass *p, int surface, bool wide,
                          const uint32_t source[TXS_TILE_GRIP], uint32_t slots) {
     const uint64_t first = (uint64_t)blockIdx.x * TXS_TILE;
     const uint32_t layer = (uint32_t)txs_layer_slot(blockIdx.y, a->placing.rotation, gridDim.y);

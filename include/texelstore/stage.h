@@ -54,21 +54,21 @@ TXS_INLINE void txs_box_index(txs_box box, const txs_axis axes[3], bool near, un
 
 /* ---- The threads that share the work ---- */
 
-typedef struct txs_team {
+typedef struct txs_stagers {
     unsigned member, size;
-} txs_team;
+} txs_stagers;
 
-TXS_INLINE txs_team txs_team_here(void) {
+TXS_INLINE txs_stagers txs_stagers_here(void) {
 #ifdef __CUDA_ARCH__
-    const txs_team team = {(threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x,
-                           blockDim.x * blockDim.y * blockDim.z};
+    const txs_stagers team = {(threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x,
+                              blockDim.x * blockDim.y * blockDim.z};
 #else
-    const txs_team team = {0, 1};
+    const txs_stagers team = {0, 1};
 #endif
     return team;
 }
 
-TXS_INLINE void txs_team_wait(void) {
+TXS_INLINE void txs_stagers_wait(void) {
 #ifdef __CUDA_ARCH__
     __syncthreads();
 #endif
@@ -152,7 +152,7 @@ TXS_INLINE void txs_team_wait(void) {
     TXS_INLINE void txs_batches_for_##type(void *tile, const r##_field_source *field,              \
                                            txs_reader reader, txs_box box,                         \
                                            bool near TXS_SPREAD subscripts) {                      \
-        const txs_team team = txs_team_here();                                                     \
+        const txs_stagers team = txs_stagers_here();                                               \
         const unsigned count = txs_box_count(box), batch = TXS_BATCH_OF(type);                     \
         TXS_NO_UNROLL                                                                              \
         for (unsigned first = team.member; first < count; first += batch * team.size) {            \
@@ -176,7 +176,7 @@ TXS_INLINE void txs_team_wait(void) {
     }                                                                                              \
     TXS_INLINE void txs_singly_for_##type(void *tile, const r##_field_source *field,               \
                                           txs_box box TXS_SPREAD subscripts) {                     \
-        const txs_team team = txs_team_here();                                                     \
+        const txs_stagers team = txs_stagers_here();                                               \
         box = txs_box_approach(box, field->axes);                                                  \
         TXS_NO_UNROLL                                                                              \
         for (unsigned n = team.member; n < txs_box_count(box); n += team.size) {                   \
@@ -202,7 +202,7 @@ TXS_INLINE void txs_team_wait(void) {
         } else {                                                                                   \
             txs_singly_for_##type(tile, field, box TXS_SPREAD element);                            \
         }                                                                                          \
-        txs_team_wait();                                                                           \
+        txs_stagers_wait();                                                                        \
     }                                                                                              \
     TXS_CPP_ONLY(extern "C++" {)                                                                   \
     TXS_EACH_FIELD(TXS_STAGE_IN, r, name, type, subscripts, element)                               \

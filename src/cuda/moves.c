@@ -22,11 +22,11 @@ static txs_passes take_passes(const txs_plan *plan, size_t *plane, size_t end,
         if (in_place ? p->row : p->row % 2) continue;
         if (p->width != 4 || last_width != 8) {
             if (passes.count == TXS_PASSES) break;
-            passes.items[passes.count++] = (txs_pass){
+            passes.items[passes.count++] = (txs_texel_pass){
                 .offset = (uint32_t)p->offset, .row = (uint8_t)p->row, .rows = (uint8_t)p->rows};
         }
         const unsigned kind = txs_log2_up((size_t)(TXS_CHUNK / p->width));
-        txs_pass *pass = &passes.items[passes.count - 1];
+        txs_texel_pass *pass = &passes.items[passes.count - 1];
         pass->has[kind] = true;
         pass->to[kind] = handle_of(to, *plane);
         pass->from[kind] = handle_of(from, *plane);

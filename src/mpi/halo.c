@@ -24,7 +24,7 @@ struct txs_halo {
     txs_shape shape;
     uint64_t record, plan; /* fingerprints; a store with that plan is known to have that record */
     char *members;
-    txs_node node;
+    txs_neighbours node;
     txs_mail mail;
     int device;
     txs_block indices, copied; /* on that device; the second has packed records */
@@ -107,7 +107,7 @@ static txs_status prepare(txs_halo *halo, const txs_store *store, const char *me
     plan->records[TXS_IN] = s->records[TXS_IN] = records;
     plan->records[TXS_OUT] = s->records[TXS_OUT] = records + halo->ranks.size;
     TXS_TRY(make_lists(halo, s));
-    TXS_TRY(txs_node_create(&halo->ranks, &halo->node));
+    TXS_TRY(txs_neighbours_create(&halo->ranks, &halo->node));
     return txs_block_create(info.device, TXS_BLOCK_DEVICE, s->counts[COPIED_TO] * plan->packed_size,
                             NULL, &halo->copied);
 }
@@ -137,7 +137,7 @@ static void add_arrivals(txs_halo *halo, const survey *s) {
 /* Large mail crosses the bus by the copy engine. It is last out and first in, so that the kernels
  * follow each other, and take one turn on a GPU that ranks share. */
 static txs_status connect_ranks(txs_halo *halo, const survey *s) {
-    TXS_TRY(txs_node_share(&halo->ranks, &s->mail, &halo->node));
+    TXS_TRY(txs_neighbours_share(&halo->ranks, &s->mail, &halo->node));
     TXS_TRY(txs_mail_create(&halo->ranks, &s->mail, &halo->mail));
     size_t most = LISTS;
     for (int r = 0; r < halo->ranks.size; r++) most += s->records[TXS_IN][r] > 0;
@@ -156,7 +156,7 @@ static txs_status connect_ranks(txs_halo *halo, const survey *s) {
 static void free_halo(txs_halo *halo) {
     if (!halo) return;
     txs_mail_free(&halo->mail);
-    txs_node_free(&halo->node);
+    txs_neighbours_free(&halo->node);
     free(halo->legs);
     txs_block_free(&halo->indices, NULL);
     txs_block_free(&halo->copied, NULL);

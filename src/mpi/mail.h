@@ -30,7 +30,8 @@ typedef struct txs_mail_plan {
     size_t packed_size, layers;
     int device;
     txs_block_kind on_host; /* the memory to use if MPI cannot take the device's */
-    const txs_node *node;   /* if set, what it shares needs no messages, and no room on arrival */
+    const txs_neighbours
+        *node; /* if set, what it shares needs no messages, and no room on arrival */
 } txs_mail_plan;
 
 txs_status txs_mail_takes_device_memory(bool *takes);

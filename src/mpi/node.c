@@ -116,7 +116,7 @@ static txs_status swap(const txs_ranks *ranks, int rank, const void *mine, void 
 }
 
 static txs_status meet(const txs_ranks *ranks, const txs_mail_plan *plan, int rank,
-                       const offer *mine, txs_node *node) {
+                       const offer *mine, txs_neighbours *node) {
     txs_peer *peer = &node->peers[rank];
     const size_t size = plan->records[TXS_IN][rank] * plan->packed_size;
     offer theirs;
@@ -128,7 +128,7 @@ static txs_status meet(const txs_ranks *ranks, const txs_mail_plan *plan, int ra
 
 /* All take their neighbours in order of rank, so no ring of them can wait for each other. */
 static txs_status meet_all(const txs_ranks *ranks, const txs_mail_plan *plan, MPI_Group all,
-                           MPI_Group near, txs_node *node) {
+                           MPI_Group near, txs_neighbours *node) {
     size_t total = 0, before = 0;
     for (int r = 0; r < ranks->size; r++) total += plan->records[TXS_OUT][r];
     offer mine = {.file = -1};
@@ -150,7 +150,8 @@ static txs_status meet_all(const txs_ranks *ranks, const txs_mail_plan *plan, MP
     return status;
 }
 
-txs_status txs_node_share(const txs_ranks *ranks, const txs_mail_plan *plan, txs_node *node) {
+txs_status txs_neighbours_share(const txs_ranks *ranks, const txs_mail_plan *plan,
+                                txs_neighbours *node) {
     MPI_Comm comm;
     MPI_Group all = MPI_GROUP_NULL, near = MPI_GROUP_NULL;
     TXS_TRY(
@@ -164,9 +165,9 @@ txs_status txs_node_share(const txs_ranks *ranks, const txs_mail_plan *plan, txs
     return status;
 }
 
-txs_status txs_node_create(const txs_ranks *ranks, txs_node *node) {
+txs_status txs_neighbours_create(const txs_ranks *ranks, txs_neighbours *node) {
     bool direct = false;
-    *node = (txs_node){.count = 0};
+    *node = (txs_neighbours){.count = 0};
     TXS_TRY(txs_mail_takes_device_memory(&direct));
     node->willing = !direct;
     node->peers = calloc((size_t)ranks->size, sizeof *node->peers);
@@ -175,7 +176,7 @@ txs_status txs_node_create(const txs_ranks *ranks, txs_node *node) {
     return TXS_OK;
 }
 
-void txs_node_free(txs_node *node) {
+void txs_neighbours_free(txs_neighbours *node) {
     for (int r = 0; r < node->count; r++) unmap(&node->peers[r].mapping);
     unmap(&node->tray);
     txs_memory_count(TXS_DEVICE_HOST, 0, -(ptrdiff_t)node->tray.size);

@@ -17,20 +17,21 @@ typedef struct txs_peer {
     int fetches; /* whether it reads this rank's tray, and so needs no message */
 } txs_peer;
 
-typedef struct txs_node {
+typedef struct txs_neighbours {
     txs_mapping tray; /* this rank's, if it has one to share */
     txs_peer *peers;  /* for each rank */
     int count;
     bool willing;
-} txs_node;
+} txs_neighbours;
 
 struct txs_mail_plan;
 
 /* Free `node` whatever the result, which needs no other rank. A zeroed one may be freed too. */
-txs_status txs_node_create(const txs_ranks *ranks, txs_node *node);
-void txs_node_free(txs_node *node);
+txs_status txs_neighbours_create(const txs_ranks *ranks, txs_neighbours *node);
+void txs_neighbours_free(txs_neighbours *node);
 
 /* Collective. Shares what it can of a plan of one layer, and fails only if MPI does. */
-txs_status txs_node_share(const txs_ranks *ranks, const struct txs_mail_plan *plan, txs_node *node);
+txs_status txs_neighbours_share(const txs_ranks *ranks, const struct txs_mail_plan *plan,
+                                txs_neighbours *node);
 
 #endif
