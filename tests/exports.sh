@@ -7,7 +7,6 @@ set -eu
 
 # Headers whose functions this build does not have.
 set --
-grep -q '^#define HAVE_HDF5' config.h || set -- "$@" --exclude=side.h
 grep -q '^#define HAVE_CUDA' config.h || set -- "$@" --exclude=gpu.h
 declared=$(cd "$srcdir" && grep -h "$@" '^TXS_' include/texelstore.h include/texelstore/view.h \
     codecs/*.h src/*.h src/cuda/*.h src/host/*.h |
