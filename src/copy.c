@@ -45,9 +45,9 @@ static bool are_in_reach(const end *to, const end *from) {
 }
 
 /* Unlike a transfer's kernels, the one that copies texels takes one layer of a 3D grid at a time.
- */
+ * A graph launches cheaply, and could not be cloned if it held a buffer's allocation. */
 static bool takes_many_launches(const end *to, const end *from, const txs_region *box) {
-    return !on_host(to) && !on_host(from) &&
+    return !on_host(to) && !on_host(from) && !to->job.captured &&
            txs_tiling_has_small_layers(to->job.shape.rank, box, to->store->plan.stored_size);
 }
 

@@ -71,8 +71,8 @@ static inline void txs_store_exchange(txs_store *a, txs_store *b) {
 
 /* txs_store_create, with a choice of what the records are; and txs_store_destroy, for a store for
  * which nothing is queued. */
-TXS_PRIVATE txs_status txs_store_make(const txs_schema *schema, txs_shape shape, int device,
-                                      txs_start start, txs_store **store);
+txs_status txs_store_make(const txs_schema *schema, txs_shape shape, int device, txs_start start,
+                          txs_store **store);
 void txs_store_free(txs_store *store);
 
 static inline size_t txs_store_texel_bytes(const txs_store *store, size_t capacity) {

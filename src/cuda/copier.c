@@ -214,10 +214,9 @@ static txs_status copy_box(const txs_copier *c, txs_region box, txs_stream strea
 
 txs_status txs_copier_launch(const txs_copier *copier, const txs_region *region,
                              txs_stream stream) {
-    const int rank = copier->store->shape.rank;
-    const bool small = txs_tiling_has_small_layers(rank, region, copier->route->size);
     size_t at[TXS_AXES] = {0}, step[TXS_AXES];
-    txs_tiling_limit(rank, small ? region->extent[3] : 1, step);
+    txs_tiling_limit(copier->store->shape.rank, region, copier->route->size, region->extent[3],
+                     step);
     do TXS_TRY(copy_box(copier, txs_region_cut(region, at, step), stream));
     while (txs_region_advance(region, at, step));
     return TXS_OK;

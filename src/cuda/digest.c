@@ -8,6 +8,8 @@
 
 enum { MOST_SUMS = 2048, MOST_SETS = 256, PIECE_BYTES = TXS_HOST_DOCK_BYTES / 4 };
 
+_Static_assert(sizeof(txs_digest_args) <= TXS_ARGUMENT_BYTES, "a digest fits a launch");
+
 typedef struct results {
     unsigned long long total;
     txs_misfit misfit;
@@ -113,7 +115,7 @@ static txs_status digest_region(digester *d, size_t size, const txs_region *regi
     const size_t sets =
         txs_min(PIECE_BYTES / sizeof(txs_piece) / txs_max(d->windows.piece_count, 1), MOST_SETS);
     size_t at[TXS_AXES] = {0}, step[TXS_AXES];
-    txs_tiling_limit(rank, txs_tiling_has_small_layers(rank, region, size) ? sets : 1, step);
+    txs_tiling_limit(rank, region, size, sets, step);
     do {
         const txs_region box = txs_region_cut(region, at, step);
         TXS_TRY(digest_box(d, size, &box));

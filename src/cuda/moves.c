@@ -61,7 +61,7 @@ txs_status txs_moves_mirror(const txs_plan *plan, size_t first, size_t count, tx
                             txs_mirror_side from, txs_stream stream) {
     const txs_region target = to.box, source = from.box;
     size_t at[TXS_AXES] = {0}, step[TXS_AXES];
-    txs_tiling_limit(to.rank, 1, step);
+    txs_tiling_limit(to.rank, &target, plan->stored_size, 1, step);
     do {
         to.box = txs_region_cut(&target, at, step);
         from.box = txs_region_cut(&source, at, step);

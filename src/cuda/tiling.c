@@ -19,10 +19,11 @@ bool txs_tiling_has_small_layers(int rank, const txs_region *box, size_t record_
            txs_region_records(box) / box->extent[3] * record_size < SMALL_LAYER_BYTES;
 }
 
-void txs_tiling_limit(int rank, size_t sets, size_t extent[TXS_AXES]) {
+void txs_tiling_limit(int rank, const txs_region *box, size_t record_size, size_t most_sets,
+                      size_t extent[TXS_AXES]) {
     extent[0] = (size_t)1 << 32;
     extent[1] = extent[2] = extent[3] = 1 << 15; /* a grid's y and z stop at 65535 */
-    if (rank == 3) extent[3] = sets;
+    if (rank == 3) extent[3] = txs_tiling_has_small_layers(rank, box, record_size) ? most_sets : 1;
 }
 
 txs_placing txs_tiling_place(const txs_footprint *footprint, txs_shape shape, size_t rotation) {

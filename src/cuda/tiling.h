@@ -17,8 +17,9 @@ typedef struct txs_form {
 /* Whether a box is of many layers of a 3D grid, each too small for a launch of its own. */
 bool txs_tiling_has_small_layers(int rank, const txs_region *box, size_t record_size);
 
-/* The largest box that a launch can take, if it can reach this many sets of arrays. */
-void txs_tiling_limit(int rank, size_t sets, size_t extent[TXS_AXES]);
+/* The most of a box to give a launch that can reach `most_sets` sets of arrays. */
+void txs_tiling_limit(int rank, const txs_region *box, size_t record_size, size_t most_sets,
+                      size_t extent[TXS_AXES]);
 
 /* The sets of arrays that a box lies in. */
 static inline size_t txs_tiling_sets(int rank, const txs_region *box) {

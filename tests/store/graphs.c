@@ -294,6 +294,27 @@ END_TEST
 
 /* ---- Other stores ---- */
 
+/* CUDA clones no graph that allocates. */
+START_TEST(a_copy_within_a_plan_puts_no_allocation_in_a_graph) {
+    const txs_shape shape = txs_shape_layered(txs_shape_3d(5, 3, 7), 6);
+    const size_t size = sizeof(point) * 5 * 3 * 7 * 6;
+    for (int i = 0; i < 2; i++) {
+        txs_store_destroy(stores[i]);
+        stores[i] = suite_store(&point_schema, shape);
+    }
+    ASSERT_OK(txs_store_upload(stores[STORE], expected[STORE], size, NULL));
+    cudaGraph_t captured = NULL, clone = NULL;
+    ck_assert(!cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    ASSERT_OK(txs_store_copy(stores[OTHER_STORE], stores[STORE], (txs_part){0}, &queued));
+    ck_assert(!cudaStreamEndCapture(stream, &captured) && !cudaGraphClone(&clone, captured));
+    ck_assert(!cudaGraphInstantiateWithFlags(&graph, clone, 0) && !cudaGraphLaunch(graph, stream));
+    ASSERT_OK(txs_store_wait(stores[OTHER_STORE], stream));
+    ASSERT_OK(txs_store_verify(stores[OTHER_STORE], expected[STORE], size, NULL, NULL));
+    cudaGraphDestroy(clone);
+    cudaGraphDestroy(captured);
+}
+END_TEST
+
 START_TEST(a_store_may_be_made_during_a_capture) {
     const call calls[] = {UPLOAD, GATHER};
     begin_capture();
@@ -353,6 +374,7 @@ void add_graph_tests(Suite *suite) {
     tcase_add_test(tests, a_graph_of_many_calls_outlives_the_scratch_memory);
     tcase_add_loop_test(tests, the_next_wait_reports_a_bad_index_in_a_replay, 0, UPLOAD);
     tcase_add_loop_test(tests, other_calls_refuse_and_the_capture_goes_on, 0, 3);
+    tcase_add_test(tests, a_copy_within_a_plan_puts_no_allocation_in_a_graph);
     tcase_add_test(tests, a_store_may_be_made_during_a_capture);
     tcase_add_loop_test(tests, another_thread_may_grow_a_store_during_a_capture, 0, 2);
 }

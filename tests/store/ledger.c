@@ -6,13 +6,15 @@
 #include <malloc.h>
 #include <pthread.h>
 #include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
 
 static bool counting;
 static ledger_fault denied_kind;
 static long first_denied, last_denied;
 static ptrdiff_t most_bytes;
 static ledger book;
-bool ledger_denies_threads;
+bool ledger_denies_threads, ledger_soils_arrays;
 void (*ledger_hears_launch)(const char *kernel, size_t blocks);
 
 /* The library's worker threads allocate too. */
@@ -184,12 +186,28 @@ static size_t array_size(struct cudaChannelFormatDesc format, struct cudaExtent 
            txs_max(extent.height, 1) * txs_max(extent.depth, 1);
 }
 
+static void soil(cudaArray_t array, struct cudaExtent extent, size_t size) {
+    const struct cudaExtent whole = {extent.width, txs_max(extent.height, 1),
+                                     txs_max(extent.depth, 1)};
+    unsigned char *dirt = malloc(size);
+    if (!dirt) abort();
+    const struct cudaMemcpy3DParms copy = {.srcPtr = {memset(dirt, 0xA5, size),
+                                                      size / whole.height / whole.depth,
+                                                      whole.width, whole.height},
+                                           .dstArray = array,
+                                           .extent = whole,
+                                           .kind = cudaMemcpyHostToDevice};
+    if (cudaMemcpy3D(&copy) != cudaSuccess || cudaStreamSynchronize(NULL) != cudaSuccess) abort();
+    free(dirt);
+}
+
 WRAP(cudaError_t, cudaMalloc3DArray, cudaArray_t *array, const struct cudaChannelFormatDesc *format,
      struct cudaExtent extent, unsigned flags) {
     const size_t size = array_size(*format, extent);
     if (refused("cudaMalloc3DArray", size)) return planted;
     const cudaError_t error = __real_cudaMalloc3DArray(array, format, extent, flags);
     if (error == cudaSuccess) hold(size);
+    if (error == cudaSuccess && ledger_soils_arrays) soil(*array, extent, size);
     return counted(error, 1);
 }
 

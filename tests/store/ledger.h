@@ -44,6 +44,9 @@ const char *ledger_disturbance(void);
 /* While this is set, no thread can be started. */
 extern bool ledger_denies_threads;
 
+/* While this is set, new arrays are not the zeros that the driver tends to give. */
+extern bool ledger_soils_arrays;
+
 /* Unless this is NULL, it is told of each launch of one of the library's kernels. */
 extern void (*ledger_hears_launch)(const char *kernel, size_t blocks);
 

@@ -4,6 +4,7 @@
 
 #include "codecs/numbers.h"
 #include "tests/store/draws.h"
+#include "tests/store/ledger.h"
 #include "tests/store/seeds.h"
 #include "tests/store/suite.h"
 
@@ -270,12 +271,16 @@ START_TEST(every_call_may_follow_a_rotation) {
 }
 END_TEST
 
+static void soil_arrays(void) { ledger_soils_arrays = true; }
+static void spare_arrays(void) { ledger_soils_arrays = false; }
+
 void add_sequence_tests(Suite *suite) {
     TCase *tests = suite_case(suite, "rotations", false);
     tcase_set_tags(tests, "long");
     tcase_add_loop_test(tests, every_call_may_follow_a_rotation, 0, LENGTH(steps));
     tests = suite_case(suite, "sequences", false);
     tcase_set_tags(tests, "races");
+    tcase_add_unchecked_fixture(tests, soil_arrays, spare_arrays);
     tcase_add_loop_test(tests, random_sequences_match_the_model, 0, BATCHES);
     tests = suite_case(suite, "threaded sequences", false);
     tcase_set_tags(tests, "races long");
