@@ -150,7 +150,7 @@ static void remove_share(const subject *s, unsigned percent, bool with_cub) {
     bench_masks(removed, kept, count, percent);
     bench_arrays left = s->plain;
     const double cub_seconds = with_cub ? bench_select(s->plain, kept, &left.count) : 0;
-    if (!with_cub) {
+    if (cub_seconds == 0) {
         uint32_t *survivors = bench_survivors(kept, count, &left.count);
         bench_plain_gather(left, survivors);
         bench_cuda(cudaFree(survivors));
@@ -163,7 +163,7 @@ static void remove_share(const subject *s, unsigned percent, bool with_cub) {
     const char *label = s->input->label.text;
     bench_report(bench_case("remove", s->input).text, ours, s->copy_rate, "GB/s", "%s, %u%%", label,
                  percent);
-    if (with_cub)
+    if (cub_seconds > 0)
         bench_report(bench_case("remove-cub", s->input).text, ours,
                      (double)moved / cub_seconds * 1e-9, "GB/s", "%s, %u%%", label, percent);
     bench_cuda(cudaFree(removed));

@@ -77,7 +77,8 @@ double bench_plain_gather(bench_arrays arrays, const uint32_t *order);
 double bench_plain_scatter(bench_arrays arrays, const uint32_t *order);
 double bench_tuned_gather(bench_arrays arrays, const uint32_t *order);
 
-/* Times cub::DeviceSelect::Flagged. Returns its seconds, and sets the count of records kept. */
+/* Times cub::DeviceSelect::Flagged. Returns its seconds, and sets the count of records kept; or
+ * returns 0 if the record is too large. */
 double bench_select(bench_arrays arrays, const uint8_t *kept, size_t *count);
 
 /* The indices at which `kept` is set, in device memory, and how many there are. */

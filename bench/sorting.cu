@@ -78,8 +78,11 @@ static double select_seconds(Record *, bench_arrays a, const uint8_t *kept, size
 
 double bench_select(bench_arrays a, const uint8_t *kept, size_t *count) {
     double seconds = 0;
-    with_record<r12, r16, r24, r32, r56, r64, r76, r128, r152, r256>(
-        a.size, [&](auto *record) { seconds = select_seconds(record, a, kept, count); });
+    with_record<r12, r16, r24, r32, r56, r64, r76, r128, r152, r256>(a.size, [&](auto *record) {
+        /* CUDA 12.0's CUB runs out of shared memory. */
+        if constexpr (CUDART_VERSION >= 13000 || sizeof *record <= sizeof(r152))
+            seconds = select_seconds(record, a, kept, count);
+    });
     return seconds;
 }
 
