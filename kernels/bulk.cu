@@ -1,4 +1,6 @@
 /* The bulk kernels' entry points. This file becomes the fatbin that the library embeds. */
+#define TXS_WARPS_SHARE_ARRAYS
+
 #include "kernels/compact.cuh"
 #include "kernels/copy.cuh"
 #include "kernels/digest.cuh"

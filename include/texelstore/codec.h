@@ -223,6 +223,32 @@ extern "C++" {
 #define TXS_ON_SURFACE(call) call;
 #endif
 
+/* Runs a statement once for each group of a warp's threads that share arrays and subscripts. */
+#ifdef TXS_TAKES_TURNS
+extern "C++" {
+TXS_INLINE bool txs_threads_agree(unsigned, int) { return true; }
+
+template <class... Keys>
+TXS_INLINE bool txs_threads_agree(unsigned lanes, int leader, uint64_t key, Keys... others) {
+    const bool same = __shfl_sync(lanes, (unsigned)key, leader) == (unsigned)key;
+    return txs_threads_agree(lanes, leader, others...) && same;
+}
+}
+
+#define TXS_IN_TURNS(source, element, statement)                                                   \
+    for (unsigned txs_all = __activemask(), txs_left = txs_all; txs_left;) {                       \
+        const bool txs_now = txs_threads_agree(txs_all, __ffs((int)txs_left) - 1,                  \
+                                               (source)->handles[0] TXS_SPREAD element);           \
+        if (txs_now) {                                                                             \
+            statement                                                                              \
+        }                                                                                          \
+        txs_left &= ~__ballot_sync(txs_all, txs_now);                                              \
+    }
+#else
+#define TXS_IN_TURNS(source, element, statement)                                                   \
+    { statement }
+#endif
+
 #define TXS_REACH(at, move, value, element)                                                        \
     const txs_view whole = TXS_SOURCE->view;                                                       \
     if (txs_view_has_record(&whole, TXS_SPREAD at)) {                                              \
@@ -234,7 +260,7 @@ extern "C++" {
     TXS_INLINE type TXS_OVERLOAD(shape, name)(TXS_VIEW_PARAMETER(r, view_type),                    \
                                               TXS_SPREAD indices TXS_SPREAD subscripts) {          \
         TXS_BLANK(type) blank = {{0}};                                                             \
-        TXS_REACH(at, get, blank.bytes, element)                                                   \
+        TXS_IN_TURNS(TXS_SOURCE, element, TXS_REACH(at, get, blank.bytes, element))                \
         return TXS_FILLED(type, blank);                                                            \
     }
 

@@ -37,6 +37,8 @@ TXS_INLINE txs_cell txs_reader_cell(txs_reader reader, const txs_view *view, int
         txs_cell cell = txs_view_cell(view, reader_rank, 0, 0, 0);                                 \
         TXS_ON_SURFACE(call)                                                                       \
     }
+#define TXS_READ_IN_TURNS(source, rank, element, call)                                             \
+    TXS_IN_TURNS(source, element, TXS_WITH_READER(&(source)->view, rank, call))
 #define TXS_READER txs_reader_make(reader_rank, cell.surface)
 
 /* ---- What differs between C and C++ ---- */
@@ -114,8 +116,8 @@ TXS_INLINE txs_cell txs_reader_cell(txs_reader reader, const txs_view *view, int
         x = txs_axis_wrap(field->axes[0], x);                                                      \
         if (rank > 1) y = txs_axis_wrap(field->axes[1], y);                                        \
         if (rank > 2) z = txs_axis_wrap(field->axes[2], z);                                        \
-        TXS_WITH_READER(                                                                           \
-            &field->plain.view, rank,                                                              \
+        TXS_READ_IN_TURNS(                                                                         \
+            &field->plain, rank, element,                                                          \
             txs_read_for_##type(value, &field->plain, TXS_READER, x, y, z TXS_SPREAD element))     \
     }                                                                                              \
     TXS_EACH_FIELD(TXS_FIELD_LOAD_IN, r, name, type, subscripts, element)

@@ -187,8 +187,8 @@ typedef double txs_number;
                                           txs_point point TXS_SPREAD subscripts) {                 \
         txs_taps taps[3] = {{{0, 0}, {0, 0}}};                                                     \
         if (txs_point_taps(point, &field->plain.view, field->axes, taps))                          \
-            TXS_WITH_READER(                                                                       \
-                &field->plain.view, point.rank,                                                    \
+            TXS_READ_IN_TURNS(                                                                     \
+                &field->plain, point.rank, element,                                                \
                 txs_corners_for_##type(room, &field->plain, TXS_READER, taps TXS_SPREAD element))  \
     }                                                                                              \
     TXS_EACH_POINT(TXS_SAMPLE_IN, r, name, type, txs_sample_for_##type, (), (), subscripts, element)
@@ -198,8 +198,8 @@ typedef double txs_number;
                                          int64_t layer,                                            \
                                          const txs_taps *taps TXS_SPREAD subscripts) {             \
         TXS_TURN(&source, rank, (size_t)layer);                                                    \
-        TXS_WITH_READER(                                                                           \
-            &source.view, rank,                                                                    \
+        TXS_READ_IN_TURNS(                                                                         \
+            &source, rank, element,                                                                \
             txs_corners_for_##type(room, &source, TXS_READER, taps TXS_SPREAD element))            \
     }                                                                                              \
     TXS_INLINE void txs_blend_for_##type(txs_room_for_##type *room, const r##_field_source *field, \

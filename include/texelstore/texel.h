@@ -97,6 +97,14 @@ TXS_INLINE txs_plane txs_plane_make(uint64_t handle, int width, int row, int row
 
 #ifdef __CUDA_ARCH__
 
+/* From Hopper on, a warp loads from one surface at a time, in a loop over its threads' handles.
+ * CUDA 12's ptxas may set up each turn of that loop in registers that earlier turns have loaded.
+ * So accessors have threads with different handles take turns first, and that loop has only one.
+ * Code for an older GPU needs this too, since a driver may compile its PTX for a newer one. */
+#if __CUDACC_VER_MAJOR__ == 12 && !defined TXS_WARPS_SHARE_ARRAYS
+#define TXS_TAKES_TURNS
+#endif
+
 /* In the zero boundary mode the hardware ignores an access left of the array, with no branch. */
 #define TXS_SURFACE_CALL(verb, value)                                                              \
     do {                                                                                           \
@@ -136,6 +144,10 @@ TXS_INLINE unsigned char *txs_texel_address(txs_plane plane, txs_cell cell) {
 
 /* Loads `size` bytes from `offset` in a texel. `size` is a power of two that divides `offset`. */
 TXS_INLINE void txs_texel_load(void *to, txs_plane plane, txs_cell cell, int offset, int size) {
+#ifdef TXS_TAKES_TURNS
+    offset +=
+        !__activemask(); /* which is 0, but keeps ptxas from moving the load out of its turn */
+#endif
 #ifdef __CUDA_ARCH__
     switch (size) { TXS_EACH_SIZE(TXS_SURFACE_LOAD) }
 #else

@@ -29,8 +29,8 @@ enum { PROBES = 200 };
     ASK_FILTERABLE(verb, __VA_ARGS__);                                                             \
     p->whole = verb(view, __VA_ARGS__);                                                            \
     p->parts.pressure = verb##_pressure(view, __VA_ARGS__);                                        \
-    TXS_NO_UNROLL for (int k = 0; k < 3; k++) p->parts.heat[k] =                                   \
-        verb##_heat_at(view, __VA_ARGS__, k)
+    TXS_NO_UNROLL for (int64_t k = at.x; k < at.x + 3; k++) p->parts.heat[k % 3] =                 \
+        verb##_heat_at(view, __VA_ARGS__, k % 3)
 
 #define ASK_exact ASK_FILTERABLE
 #define ASK_packed ASK_ALL
@@ -42,7 +42,7 @@ enum { PROBES = 200 };
         ask(verb, AXES_##rank(double, p->at));                                                     \
     }
 
-/* Each thread turns to its own layer. */
+/* Each thread turns to its own layer, and takes the elements in its own order. */
 #define DEFINE_ASK(r, shape, kind, rank)                                                           \
     STEP(r##_in_##kind, r##_##kind, probe) {                                                       \
         probe *p = &data[at.i];                                                                    \
