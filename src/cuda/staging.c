@@ -9,7 +9,7 @@ enum {
     CHUNKS_A_WORKER = 4,
     MIN_CHUNK_BYTES = 512 << 10,
     DOWNLOAD_CHUNK_BYTES = 1 << 20, /* so that the host finds it still in cache */
-    TINY_BYTES = 128 << 10,
+    TINY_BYTES = 256 << 10,
     SMALL_BYTES = 2 << 20 /* a transfer this small is over before a pipeline has filled */
 };
 
